@@ -6,6 +6,7 @@ import io.streamlog.internal.record.NewRecord;
 import java.io.IOException;
 import java.nio.file.Path;
 import net.openhft.chronicle.bytes.Bytes;
+import net.openhft.chronicle.bytes.BytesStore;
 import net.openhft.chronicle.bytes.SyncMode;
 import net.openhft.chronicle.core.io.BackgroundResourceReleaser;
 import net.openhft.chronicle.queue.ExcerptAppender;
@@ -18,7 +19,7 @@ import net.openhft.chronicle.wire.DocumentContext;
  * Appends to one Chronicle queue. Chronicle writes through a mapping, where a block that the disk cannot supply is a
  * SIGBUS rather than an exception, so the caller must have written every byte that an append can touch.
  *
- * <p>Not thread-safe, but tied to no thread.
+ * <p>Not thread-safe, apart from {@link #touch}, but tied to no thread.
  */
 public final class QueueAppender implements AutoCloseable {
     /** Chronicle adopts a file of this name. An empty one under the final name would stall it for 10 seconds. */
@@ -30,11 +31,18 @@ public final class QueueAppender implements AutoCloseable {
 
     private final SingleChronicleQueue queue;
     private final ExcerptAppender appender;
+    private final BytesStore<?, ?> mapping;
 
     private QueueAppender(SingleChronicleQueue queue) {
         this.queue = queue;
         this.appender = queue.createAppender();
         appender.singleThreadedCheckDisabled(true);
+        try (DocumentContext nothing = appender.writingDocument()) {
+            nothing.rollbackOnClose();
+            this.mapping = nothing.wire().bytes().bytesStore();
+        } finally {
+            MappedFaults.raisePending();
+        }
     }
 
     /**
@@ -62,11 +70,6 @@ public final class QueueAppender implements AutoCloseable {
                     .syncMode(SyncMode.NONE)
                     .build();
             QueueAppender opened = new QueueAppender(queue);
-            try (DocumentContext nothing = opened.appender.writingDocument()) {
-                nothing.rollbackOnClose();
-            } finally {
-                MappedFaults.raisePending();
-            }
             // Mapping made it 128 KiB long, all of which an archive or a copy would then take up.
             table.truncate(Disk.PAGE);
             return opened;
@@ -110,6 +113,24 @@ public final class QueueAppender implements AutoCloseable {
                     document.rollbackOnClose();
                 }
             }
+        }
+    }
+
+    /**
+     * Takes the page faults of a stretch of zeros, so that the appends will not. Any thread may call it, provided that no
+     * append reaches the stretch and the queue is not closed meanwhile.
+     */
+    public void touch(long from, long until) throws IOException {
+        try {
+            try {
+                for (long at = from; at < until && mapping.inside(at); at += Disk.PAGE) {
+                    mapping.writeByte(at, (byte) 0);
+                }
+            } finally {
+                MappedFaults.raisePending();
+            }
+        } catch (InternalError e) {
+            throw asIoFailure(e);
         }
     }
 

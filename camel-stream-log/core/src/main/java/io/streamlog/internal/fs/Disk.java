@@ -5,6 +5,7 @@ import static java.nio.file.StandardOpenOption.CREATE_NEW;
 import static java.nio.file.StandardOpenOption.READ;
 import static java.nio.file.StandardOpenOption.WRITE;
 
+import java.io.Closeable;
 import java.io.IOException;
 import java.nio.file.DirectoryIteratorException;
 import java.nio.file.DirectoryStream;
@@ -163,6 +164,23 @@ public final class Disk {
         } catch (NoSuchFileException e) {
             // Another process was deleting it too.
         }
+    }
+
+    /** Deletes a file's name now. Freeing its blocks takes far longer, and happens when the result is closed. */
+    public static Closeable unlink(Path file) throws IOException {
+        Closeable held;
+        try {
+            held = openToRead(file);
+        } catch (IOException goneOrUnreadable) {
+            held = () -> {};
+        }
+        try {
+            delete(file);
+        } catch (IOException e) {
+            held.close();
+            throw e;
+        }
+        return held;
     }
 
     /** Cleans up after a failure without hiding it. */

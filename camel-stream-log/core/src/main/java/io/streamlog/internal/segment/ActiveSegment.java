@@ -4,6 +4,7 @@ import io.streamlog.StreamSettings;
 import io.streamlog.internal.chronicle.QueueLayout;
 import io.streamlog.internal.fs.Disk;
 import io.streamlog.internal.record.NewRecord;
+import java.io.Closeable;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.util.zip.CRC32C;
@@ -25,6 +26,11 @@ public final class ActiveSegment {
     private long firstTimestamp;
     private long lastTimestamp;
     private long dataEnd;
+
+    /** Closes something, now or soon. */
+    public interface Releaser {
+        void release(Closeable remains) throws IOException;
+    }
 
     private ActiveSegment(SegmentFolder folder, SegmentHeader header, Extent extent) {
         this.folder = folder;
@@ -121,16 +127,17 @@ public final class ActiveSegment {
     }
 
     public void unmap() throws IOException {
-        SegmentFile mapped = file;
-        if (mapped != null) {
-            file = null;
-            mapped.closeAt(extent().fileLength());
-        }
+        unmap(Closeable::close);
     }
 
     /** Closes the segment for good, without forcing it. Needs no free space. */
     public Extent seal() throws IOException {
-        unmap();
+        return seal(Closeable::close);
+    }
+
+    /** As {@link #seal()}, but hands over the mapping, which is slow to release. */
+    public Extent seal(Releaser releaser) throws IOException {
+        unmap(releaser);
         Extent extent = extent();
         Summary.sealed(header, extent).write(folder);
         return extent;
@@ -150,6 +157,18 @@ public final class ActiveSegment {
         file = null;
         if (mapped != null) {
             mapped.abandon();
+        }
+    }
+
+    private void unmap(Releaser releaser) throws IOException {
+        SegmentFile mapped = file;
+        if (mapped != null) {
+            file = null;
+            try {
+                mapped.endAt(extent().fileLength());
+            } finally {
+                releaser.release(mapped::abandon);
+            }
         }
     }
 

@@ -10,6 +10,8 @@ import java.io.File;
 import java.io.IOException;
 import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
+import java.util.concurrent.locks.Condition;
+import java.util.concurrent.locks.ReentrantLock;
 
 /**
  * Keeps a data file longer than Chronicle's write position, with real zeros, so that a full disk is an exception here
@@ -22,8 +24,16 @@ final class Reservation implements Closeable {
 
     private final DiskFile file;
     private final Path stream;
+    private final ReentrantLock lock = new ReentrantLock();
+    private final Condition stepEnded = lock.newCondition();
     private volatile long length;
+    private boolean stepping;
     private boolean closed;
+
+    /** Work on a stretch of fresh zeros, which no append reaches and no closing cuts until it is done. */
+    interface Preparation {
+        void prepare(long from, long until) throws IOException;
+    }
 
     Reservation(DiskFile file, Path stream, long length) {
         this.file = file;
@@ -59,41 +69,86 @@ final class Reservation implements Closeable {
      *
      * @return false if the file has been closed
      */
-    synchronized boolean extend(long needed, StreamSettings settings) throws IOException {
-        if (closed || needed <= length) {
-            return !closed;
-        }
-        long segmentBytes = settings.segmentBytes();
-        long step = Math.max(SMALLEST_STEP, Math.min(length, largestStep(settings)));
-        long target = Disk.wholePages(Math.max(needed, Math.min(length + step, segmentBytes)));
-        checkFreeSpace(stream, target - length, settings);
+    boolean extend(long needed, StreamSettings settings) throws IOException {
+        return extend(needed, settings, (from, until) -> {});
+    }
+
+    boolean extend(long needed, StreamSettings settings, Preparation preparation) throws IOException {
+        lock.lock();
         try {
-            // The kernel sizes its pages by the write. Small ones make each flush cheaper, large ones each append.
-            file.zero(length, target, settings.sync() == Sync.ALWAYS ? Disk.PAGE : LARGEST_STEP);
-        } catch (IOException e) {
-            giveBack(e);
-            throw e;
+            // The step itself runs unlocked, so that the appender goes on after one step, however many follow it.
+            while (stepping && needed > length) {
+                stepEnded.awaitUninterruptibly();
+            }
+            if (closed || needed <= length) {
+                return !closed;
+            }
+            stepping = true;
+        } finally {
+            lock.unlock();
         }
-        length = target;
-        return true;
+        try {
+            step(needed, settings, preparation);
+            return true;
+        } finally {
+            endStep();
+        }
     }
 
     /** Removes the sparse tail that Chronicle adds when it maps the file. Nothing touches those pages. */
-    synchronized void cutBack() throws IOException {
+    void cutBack() throws IOException {
         file.truncate(length);
     }
 
-    /** Gives back what lies beyond {@code used}. The queue must be closed. */
-    synchronized void closeAt(long used) throws IOException {
-        try (Reservation ignored = this) {
+    /** Gives back what lies beyond {@code used}. Nothing may be appended afterwards. */
+    void closeAt(long used) throws IOException {
+        refuseSteps();
+        try (file) {
             file.truncate(used);
         }
     }
 
     @Override
-    public synchronized void close() throws IOException {
-        closed = true;
+    public void close() throws IOException {
+        refuseSteps();
         file.close();
+    }
+
+    private void step(long needed, StreamSettings settings, Preparation preparation) throws IOException {
+        long step = Math.max(SMALLEST_STEP, Math.min(length, largestStep(settings)));
+        long target = Disk.wholePages(Math.max(needed, Math.min(length + step, settings.segmentBytes())));
+        checkFreeSpace(stream, target - length, settings);
+        try {
+            // The kernel sizes its pages by the write. Small ones make each flush cheaper, large ones each append.
+            file.zero(length, target, settings.sync() == Sync.ALWAYS ? Disk.PAGE : LARGEST_STEP);
+            preparation.prepare(length, target);
+        } catch (IOException e) {
+            giveBack(e);
+            throw e;
+        }
+        length = target;
+    }
+
+    private void endStep() {
+        lock.lock();
+        try {
+            stepping = false;
+            stepEnded.signalAll();
+        } finally {
+            lock.unlock();
+        }
+    }
+
+    private void refuseSteps() {
+        lock.lock();
+        try {
+            closed = true;
+            while (stepping) {
+                stepEnded.awaitUninterruptibly();
+            }
+        } finally {
+            lock.unlock();
+        }
     }
 
     private void giveBack(IOException failure) {

@@ -142,7 +142,7 @@ public final class SegmentFile {
     /** Reserves up to a file position, step by step so that an append waits for one at most. Any thread may call it. */
     public void reserveAhead(long position, StreamSettings settings) throws IOException {
         long length = reservation.length();
-        while (length < position && reservation.extend(length + 1, settings)) {
+        while (length < position && reservation.extend(length + 1, settings, queue::touch)) {
             length = reservation.length();
         }
     }
@@ -169,14 +169,16 @@ public final class SegmentFile {
         dataEnd = queue.append(stamped);
     }
 
-    void closeAt(long fileLength) throws IOException {
-        queue.close();
+    /** Cuts the file to its final length. It stays mapped, but nothing touches the mapping again. */
+    void endAt(long fileLength) throws IOException {
         reservation.closeAt(fileLength);
     }
 
+    /** Closes and unmaps the file as it is. */
     void abandon() throws IOException {
-        queue.close();
-        reservation.close();
+        try (queue) {
+            reservation.close();
+        }
     }
 
     private static void release(@Nullable SegmentFile file, @Nullable DiskFile data, IOException failure) {

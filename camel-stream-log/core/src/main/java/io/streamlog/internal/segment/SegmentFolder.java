@@ -3,6 +3,7 @@ package io.streamlog.internal.segment;
 import io.streamlog.internal.chronicle.QueueLayout;
 import io.streamlog.internal.fs.Disk;
 import io.streamlog.internal.fs.DiskErrors;
+import java.io.Closeable;
 import java.io.IOException;
 import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
@@ -92,8 +93,21 @@ public record SegmentFolder(Path path, long firstOffset) {
         Disk.delete(hide());
     }
 
+    /**
+     * Does the quick part of {@link #delete}, after which {@code du} no longer counts the segment's data. Closing the
+     * result does the rest, and frees the blocks.
+     */
+    public Closeable unlink() throws IOException {
+        SegmentFolder hidden = new SegmentFolder(hide(), firstOffset);
+        Closeable blocks = Disk.unlink(hidden.dataFile());
+        return () -> {
+            blocks.close();
+            Disk.delete(hidden.path());
+        };
+    }
+
     /** Takes the segment out of the stream, and returns what is left to delete. */
-    public Path hide() throws IOException {
+    private Path hide() throws IOException {
         Path hidden = Disk.hiddenIn(Disk.parentOf(path), DELETED_PREFIX);
         try {
             Disk.rename(path, hidden);

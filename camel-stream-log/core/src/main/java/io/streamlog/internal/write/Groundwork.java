@@ -1,25 +1,23 @@
 package io.streamlog.internal.write;
 
 import io.streamlog.StreamSettings;
-import io.streamlog.internal.fs.Disk;
+import io.streamlog.internal.chronicle.QueueLayout;
+import io.streamlog.internal.segment.ActiveSegment;
 import io.streamlog.internal.segment.SegmentFile;
 import io.streamlog.internal.segment.SegmentHeader;
 import io.streamlog.internal.stream.StreamFolder;
 import io.streamlog.internal.stream.StreamState;
+import java.io.Closeable;
 import java.io.IOException;
-import java.nio.file.Path;
-import java.util.ArrayDeque;
-import java.util.Queue;
 import java.util.concurrent.Executor;
 import java.util.concurrent.TimeUnit;
-import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.locks.ReentrantLock;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * Does a busy writer's slow chores on another thread: reserving blocks, building the next segment, and freeing deleted
+ * Does a busy writer's slow chores on another thread: reserving blocks, building the next segment, and releasing old
  * ones. Together they cost more than the appends. Nothing depends on it: an append that finds a chore undone does it
  * itself, and meets any failure for itself.
  *
@@ -28,47 +26,84 @@ import org.slf4j.LoggerFactory;
 final class Groundwork {
     private static final Logger LOG = LoggerFactory.getLogger(Groundwork.class);
     private static final long SMALLEST_SEGMENT = 1 << 20;
-    private static final long STRIDE = 512 << 10;
-    private static final long LEAD = 4 << 20;
+    private static final long STRIDE = 256 << 10;
     /** A stream is busy while it writes a stride in less than this. */
-    private static final long BUSY_NANOS = TimeUnit.MILLISECONDS.toNanos(250);
+    private static final long BUSY_NANOS = TimeUnit.MILLISECONDS.toNanos(125);
+
+    /** Blocks are reserved for this long ahead, so that a moderate stream gets short bursts and a fast one few. */
+    private static final long LEAD_NANOS = TimeUnit.MILLISECONDS.toNanos(50);
+
+    private static final long LEAST_LEAD = 1 << 20;
+    private static final long MOST_LEAD = 16 << 20;
+    /** As much as the bound on disk use leaves for a spare segment. It lasts until the background catches up. */
+    private static final long SPARE_ROOM = 768 << 10;
+    /** A roll leaves two things to release. If those of a few rolls pile up, the writer has to help. */
+    private static final int MOST_TRASH = 6;
 
     private final StreamFolder stream;
     private final StreamState state;
-    private final Executor background;
-    private final AtomicBoolean requested = new AtomicBoolean();
+    private final Chore building;
+    /** Apart from the building, because freeing blocks can wait on the disk for longer than a segment lasts. */
+    private final Chore releasing;
+
+    private final Trash trash = new Trash();
     private volatile @Nullable Order order;
 
-    private final ReentrantLock trashLock = new ReentrantLock();
-    private final Queue<Path> trash = new ArrayDeque<>();
     private final ReentrantLock spareLock = new ReentrantLock();
     private @Nullable SegmentFile spare;
 
     private long bytesSinceLook;
     private long lastLookNanos = System.nanoTime() - BUSY_NANOS;
+    private long lead;
     private boolean busy;
+    private boolean holdsSpace;
 
-    private record Order(SegmentFile file, long reserveTo, StreamSettings settings) {}
+    /** Asks for blocks in a file, and for a spare segment with this much room unless that is 0. */
+    private record Order(SegmentFile file, long reserveTo, int spareRoom, StreamSettings settings) {}
 
     Groundwork(StreamFolder stream, StreamState state, Executor background) {
         this.stream = stream;
         this.state = state;
-        this.background = background;
+        this.building = new Chore(background, this::build);
+        this.releasing = new Chore(background, this::emptyTrash);
     }
 
-    /** Notes an append, and every stride sends the background ahead of it if the stream is busy. */
-    void onAppend(SegmentFile file, int record, Policy policy) {
+    /** Notes an append. Returns true once in a stride, when it is time to {@link #workAhead}. */
+    boolean countAppend(int record, Policy policy) {
         bytesSinceLook += record;
-        if (bytesSinceLook >= STRIDE) {
-            long now = System.nanoTime();
-            // With sync=always a sender would have to wait for all those zeros to be flushed.
-            busy = now - lastLookNanos < BUSY_NANOS && policy.segmentBytes >= SMALLEST_SEGMENT && !policy.flushesAlways;
-            lastLookNanos = now;
-            bytesSinceLook = 0;
-            if (busy) {
-                order = new Order(file, Math.min(file.dataEnd() + LEAD, policy.segmentBytes), policy.settings);
-                request();
-            }
+        if (bytesSinceLook < STRIDE) {
+            return false;
+        }
+        long now = System.nanoTime();
+        long nanos = Math.max(1, now - lastLookNanos);
+        // With sync=always a sender would have to wait for all those zeros to be flushed.
+        busy = nanos < BUSY_NANOS && policy.segmentBytes >= SMALLEST_SEGMENT && !policy.flushesAlways;
+        lead = Math.max(LEAST_LEAD, Math.min(MOST_LEAD, bytesSinceLook * LEAD_NANOS / nanos));
+        lastLookNanos = now;
+        bytesSinceLook = 0;
+        return true;
+    }
+
+    /**
+     * Sends the background ahead of a busy writer, unless it has half its lead left. Retention must have made room for
+     * the segment.
+     *
+     * @param record the length of the latest record, as a guess at those to come
+     */
+    void workAhead(ActiveSegment segment, int record, Policy policy) {
+        SegmentFile file = segment.file();
+        if (!busy || file == null) {
+            return;
+        }
+        long messagesLeft = Math.min(policy.segmentMessages - segment.messages(), QueueLayout.MOST_RECORDS);
+        long end = Math.min(policy.segmentBytes, file.dataEnd() + messagesLeft * QueueLayout.frameBytes(record));
+        Order last = order;
+        if (last == null || !last.file().equals(file) || last.reserveTo() < Math.min(end, file.dataEnd() + lead / 2)) {
+            long reserveTo = Math.min(end, file.dataEnd() + lead);
+            int room = (int) Math.min(SPARE_ROOM, end / 2);
+            order = new Order(file, reserveTo, reserveTo == end && record <= room ? room : 0, policy.settings);
+            holdsSpace = true;
+            building.request();
         }
     }
 
@@ -76,58 +111,52 @@ final class Groundwork {
     SegmentFile nextSegment(int record, Policy policy) throws IOException {
         SegmentFile built = takeSpare();
         if (built != null && built.fits(record) && built.isReservedFor(record)) {
-            // The second append sends the background ahead, by when the first has had retention make room.
-            bytesSinceLook = STRIDE - record - 1;
             return built;
         }
         if (built != null) {
             built.discard();
         }
-        emptyTrash();
         return SegmentFile.prepare(stream.path(), newHeader(), record, policy.settings);
     }
 
-    /** Deletes what is left of a segment that was taken out of the stream. */
-    void free(Path hidden) throws IOException {
-        trashLock.lock();
-        try {
-            trash.add(hidden);
-        } finally {
-            trashLock.unlock();
-        }
-        if (busy) {
-            request();
+    /** Releases what is left of a sealed or deleted segment: a moment later if the stream is busy. */
+    void release(Closeable remains) throws IOException {
+        trash.add(remains);
+        if (!busy || trash.size() > MOST_TRASH) {
+            trash.empty();
         } else {
-            emptyTrash();
+            holdsSpace = true;
         }
     }
 
-    /** Must precede every reservation, or the stream would for a moment take a segment more than it may. */
-    void emptyTrash() throws IOException {
-        trashLock.lock();
-        try {
-            for (Path path = trash.peek(); path != null; path = trash.peek()) {
-                Disk.delete(path);
-                trash.remove();
-            }
-        } finally {
-            trashLock.unlock();
+    /** Has the background release what was put off. Any thread may call it. */
+    void releaseSoon() {
+        if (trash.size() > 0) {
+            releasing.request();
         }
     }
 
-    /** Gives back all that was done ahead. When this returns, the background has left the stream's folder alone. */
-    void rest() throws IOException {
+    /**
+     * Gives back all that was done ahead or put off. When this returns, the background has left the stream's folder
+     * alone.
+     *
+     * @return whether the disk may have more room now than it had at any time since the last call
+     */
+    boolean rest() throws IOException {
+        boolean held = holdsSpace;
+        holdsSpace = false;
         busy = false;
-        // A request may have been lost with the threads of a store that closed.
-        requested.set(false);
+        building.reset();
+        releasing.reset();
         SegmentFile built = takeSpare();
         try {
-            emptyTrash();
+            trash.empty();
         } finally {
             if (built != null) {
                 built.discard();
             }
         }
+        return held;
     }
 
     private @Nullable SegmentFile takeSpare() {
@@ -142,25 +171,27 @@ final class Groundwork {
         }
     }
 
-    private void request() {
-        if (requested.compareAndSet(false, true)) {
-            background.execute(this::work);
-        }
-    }
-
-    private void work() {
-        requested.set(false);
+    private void build() {
         try {
-            emptyTrash();
             Order current = order;
             if (current != null) {
                 current.file().reserveAhead(current.reserveTo(), current.settings());
-                if (current.reserveTo() >= current.settings().segmentBytes()) {
+                if (current.spareRoom() > 0) {
                     buildSpare(current);
                 }
             }
         } catch (IOException e) {
             LOG.debug("Cannot work ahead in {}", stream.path(), e);
+        }
+        // Only now, since the writer is waiting for the building and may have no core to spare.
+        releaseSoon();
+    }
+
+    private void emptyTrash() {
+        try {
+            trash.empty();
+        } catch (IOException e) {
+            LOG.debug("Cannot release a segment of {} in the background", stream.path(), e);
         }
     }
 
@@ -169,9 +200,7 @@ final class Groundwork {
         try {
             Order latest = order;
             if (spare == null && latest != null && latest.file().equals(from.file())) {
-                // A stride is all that the bound on disk use leaves for it, and lasts until the background catches up.
-                int room = (int) Math.min(STRIDE, from.settings().segmentBytes() / 2);
-                spare = SegmentFile.prepare(stream.path(), newHeader(), room, from.settings());
+                spare = SegmentFile.prepare(stream.path(), newHeader(), from.spareRoom(), from.settings());
             }
         } finally {
             spareLock.unlock();

@@ -196,6 +196,7 @@ public final class LogWriter {
                 reaper.noticeDeletions();
             }
             reaper.onTimer(policy, clock.millis());
+            segments.releaseSoon();
             if (idleTicks == TICKS_UNTIL_RESTING) {
                 segments.rest();
             } else if (idleTicks == TICKS_UNTIL_UNMAPPED) {
@@ -296,6 +297,7 @@ public final class LogWriter {
         segments.append(record, receipt.timestamp(), current);
         if (segments.takeRolled()) {
             reaper.onRoll(current, now);
+            segments.workAhead(record.length(), current);
         }
         return receipt;
     }

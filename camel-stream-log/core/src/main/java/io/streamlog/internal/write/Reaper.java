@@ -127,10 +127,13 @@ final class Reaper {
                 null);
     }
 
-    /** Deletes something for a full disk's sake, and returns false if nothing may go. */
+    /** Frees or deletes something for a full disk's sake, and returns false if nothing may go. */
     boolean relieveDisk(Policy policy, long now) throws IOException {
+        if (segments.rest()) {
+            QueueAppender.awaitUnmapping();
+            return true;
+        }
         long firstBefore = tail.firstOffset();
-        segments.rest();
         freeWhatIsDue(policy, now);
         Extent oldest = segments.oldestSealed();
         if (tail.firstOffset() == firstBefore

@@ -101,12 +101,7 @@ final class Segments {
             // The segment before may have been kept only because it held the newest message.
             rolled = true;
         }
-        SegmentFile file = active.file();
-        if (file == null || !file.isReservedFor(record)) {
-            groundwork.emptyTrash();
-            active.makeRoomFor(record, policy.settings);
-        }
-        groundwork.onAppend(Objects.requireNonNull(active.file()), record, policy);
+        active.makeRoomFor(record, policy.settings);
     }
 
     /** Appends a record that room was made for, and seals its segment if that is now full. */
@@ -114,6 +109,9 @@ final class Segments {
         ActiveSegment segment = Objects.requireNonNull(active);
         segment.append(record, timestamp);
         tail.appendedUpTo(tail.nextOffset() + 1);
+        if (groundwork.countAppend(record.length(), policy) && !rolled) {
+            groundwork.workAhead(segment, record.length(), policy);
+        }
         if (segment.messages() >= policy.segmentMessages
                 || segment.diskBytesWith(RecordFormat.CONTENT_AT) > policy.segmentBytes) {
             seal();
@@ -131,7 +129,7 @@ final class Segments {
     void seal() throws IOException {
         ActiveSegment segment = active;
         if (segment != null) {
-            addSealed(segment.seal());
+            addSealed(segment.seal(groundwork::release));
             active = null;
             rolled = true;
             flusher.segmentSealed(segment.folder());
@@ -141,13 +139,24 @@ final class Segments {
     /** Deletes the oldest sealed segment. A busy stream's space comes back a moment later. */
     Extent deleteOldest() throws IOException {
         Extent oldest = removeOldest();
-        groundwork.free(stream.segmentAt(oldest.firstOffset()).hide());
+        groundwork.release(stream.segmentAt(oldest.firstOffset()).unlink());
         return oldest;
     }
 
-    /** Gives back the space that is held for the sake of speed. */
-    void rest() throws IOException {
-        groundwork.rest();
+    /** Follows the deletions of a roll, after which the disk has room for the new segment. */
+    void workAhead(int record, Policy policy) {
+        if (active != null) {
+            groundwork.workAhead(active, record, policy);
+        }
+    }
+
+    void releaseSoon() {
+        groundwork.releaseSoon();
+    }
+
+    /** Gives back the space that is held for the sake of speed, and returns whether there may have been any. */
+    boolean rest() throws IOException {
+        return groundwork.rest();
     }
 
     /** Closes the files until the next append. */

@@ -24,7 +24,15 @@ public final class HeaderRule {
 
     private record NamePattern(String text, boolean isPrefix) {
         boolean matches(String name) {
-            return (isPrefix || name.length() == text.length()) && name.regionMatches(true, 0, text, 0, text.length());
+            int length = text.length();
+            return (isPrefix ? name.length() >= length : name.length() == length)
+                    && (length == 0 || mayBeSameLetter(name.charAt(0), text.charAt(0)))
+                    && name.regionMatches(true, 0, text, 0, length);
+        }
+
+        /** Dismisses most names at a fraction of what a comparison that ignores case costs. */
+        private static boolean mayBeSameLetter(char one, char other) {
+            return (one | other) >= 0x80 || (one | 0x20) == (other | 0x20);
         }
     }
 
