@@ -29,4 +29,14 @@ final class Descriptors {
         }
         return files;
     }
+
+    /** Returns the deleted files whose space a descriptor or a mapping still holds. */
+    static List<String> deletedBelow(Path folder) throws IOException {
+        List<String> inUse = new ArrayList<>(Files.readAllLines(Path.of("/proc/self/maps")));
+        inUse.addAll(below(folder));
+        String place = folder.toRealPath().toString();
+        return inUse.stream()
+                .filter(line -> line.contains(place) && line.endsWith("(deleted)"))
+                .toList();
+    }
 }

@@ -7,12 +7,15 @@ import static io.streamlog.Streams.eventually;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.streamlog.internal.fs.Disk;
+import java.time.Duration;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.concurrent.Future;
+import java.util.concurrent.atomic.AtomicLong;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
@@ -86,5 +89,38 @@ class ManyWritersTest extends StoreFixture {
             send.get();
         }
         assertThat(log.metrics().flushes()).isBetween(2L, 3L);
+    }
+
+    @Test
+    void aDiskThatFallsBehindTheSyncIntervalHoldsBackSends() throws Exception {
+        StreamLog log = open("sync-interval=20ms").stream("orders");
+        StreamWriter writer = log.writer();
+        CompletableFuture<Void> slowDisk = new CompletableFuture<>();
+        Disk.observe((step, path) -> {
+            if (step == Disk.Step.FORCE && path.toString().endsWith(".cq4")) {
+                slowDisk.join();
+            }
+        });
+        AtomicLong acknowledged = new AtomicLong();
+        Thread sender = new Thread(() -> {
+            while (!slowDisk.isDone()) {
+                clock.advance(Duration.ofMillis(1));
+                writer.append(Message.of("order"));
+                acknowledged.incrementAndGet();
+            }
+        });
+        sender.start();
+        try {
+            eventually()
+                    .until(() -> Arrays.stream(sender.getStackTrace())
+                            .anyMatch(frame -> frame.getMethodName().equals("catchUp")));
+            assertThat(log.metrics().flushes()).isZero();
+        } finally {
+            slowDisk.complete(null);
+        }
+
+        sender.join();
+        assertThat(log.metrics().flushes()).isPositive();
+        assertThat(log.nextOffset()).isEqualTo(acknowledged.get());
     }
 }

@@ -5,20 +5,17 @@ import static io.streamlog.Streams.bodies;
 import static io.streamlog.Streams.bodiesOf;
 import static io.streamlog.Streams.dataFile;
 import static io.streamlog.Streams.deleteTree;
+import static io.streamlog.Streams.diskUsage;
 import static io.streamlog.Streams.eventually;
 import static io.streamlog.Streams.range;
 import static io.streamlog.Streams.segment;
 import static io.streamlog.Streams.settings;
-import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import java.io.IOException;
 import java.nio.file.Files;
-import java.nio.file.Path;
 import java.nio.file.attribute.FileTime;
 import java.time.Duration;
-import java.util.ArrayList;
-import java.util.List;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.condition.EnabledOnOs;
 import org.junit.jupiter.api.condition.OS;
@@ -67,7 +64,9 @@ class RetentionTest extends StoreFixture {
             }
             assertThat(diskUsage(directory)).isLessThan(bound);
         }
-        eventually().untilAsserted(() -> assertThat(deletedFilesInUse()).isEmpty());
+        eventually()
+                .untilAsserted(
+                        () -> assertThat(Descriptors.deletedBelow(directory)).isEmpty());
         StoredMessage resumed = stalled.next();
         assertThat(resumed.offset()).isEqualTo(log.firstOffset()).isGreaterThan(1);
         assertThat(resumed.skipped()).isEqualTo(resumed.offset() - 1);
@@ -247,24 +246,5 @@ class RetentionTest extends StoreFixture {
         StreamLog log = open("").stream("orders");
         append(log, 1);
         assertThat(bodies(log, Position.first())).isEqualTo(bodiesOf(20, 21));
-    }
-
-    private static long diskUsage(Path folder) throws IOException, InterruptedException {
-        // A file that vanishes during the walk makes du complain, but its total still stands.
-        Process du = new ProcessBuilder("du", "-sk", folder.toString())
-                .redirectError(ProcessBuilder.Redirect.DISCARD)
-                .start();
-        String output = new String(du.getInputStream().readAllBytes(), UTF_8);
-        du.waitFor();
-        return 1024 * Long.parseLong(output.substring(0, output.indexOf('\t')));
-    }
-
-    private List<String> deletedFilesInUse() throws IOException {
-        List<String> inUse = new ArrayList<>(Files.readAllLines(Path.of("/proc/self/maps")));
-        inUse.addAll(Descriptors.below(directory));
-        String place = directory.toRealPath().toString();
-        return inUse.stream()
-                .filter(line -> line.contains(place) && line.endsWith("(deleted)"))
-                .toList();
     }
 }

@@ -1,5 +1,7 @@
 package io.streamlog;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.file.Files;
@@ -122,6 +124,16 @@ public final class Streams {
         for (int i = paths.size() - 1; i >= 0; i--) {
             Files.delete(paths.get(i));
         }
+    }
+
+    public static long diskUsage(Path folder) throws IOException, InterruptedException {
+        // A file that vanishes during the walk makes du complain, but its total still stands.
+        Process du = new ProcessBuilder("du", "-sk", folder.toString())
+                .redirectError(ProcessBuilder.Redirect.DISCARD)
+                .start();
+        String output = new String(du.getInputStream().readAllBytes(), UTF_8);
+        du.waitFor();
+        return 1024 * Long.parseLong(output.substring(0, output.indexOf('\t')));
     }
 
     private static void copy(Path from, Path to) throws IOException {

@@ -73,7 +73,9 @@ final class PeerParts {
                 }
                 run.announce(work + ": " + peers);
                 for (Peer peer : peers) {
-                    heat.warmUp(peer, request(work, 400), warm.add(peer) ? options.scaled(warmUpMillis(peer)) : 0);
+                    // Sends that wait for the disk are too few to get their code compiled within one warm-up.
+                    boolean cold = warm.add(peer) || peer.flushesEachSend();
+                    heat.warmUp(peer, request(work, 400), cold ? options.scaled(warmUpMillis(peer)) : 0);
                 }
                 boolean slow = SLOW.containsAll(peers);
                 heat.measure(

@@ -3,7 +3,6 @@ package io.streamlog.internal.write;
 import io.streamlog.internal.fs.Disk;
 import io.streamlog.internal.segment.SegmentFolder;
 import io.streamlog.internal.stream.LiveTail;
-import io.streamlog.internal.stream.Signal;
 import io.streamlog.internal.stream.StateFile;
 import io.streamlog.internal.stream.StreamFolder;
 import java.io.IOException;
@@ -11,7 +10,6 @@ import java.nio.file.NoSuchFileException;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Set;
-import java.util.concurrent.locks.ReentrantLock;
 import java.util.function.LongConsumer;
 import java.util.function.LongSupplier;
 import org.jspecify.annotations.Nullable;
@@ -21,26 +19,36 @@ import org.jspecify.annotations.Nullable;
  * before it began, so concurrent senders share a flush. Chronicle's own {@code sync()} is not used: it is asynchronous
  * and swallows errors.
  *
+ * <p>The page cache takes appends faster than a disk does. So that a power cut costs no more than {@code sync-interval}
+ * of them, senders are held back while an older one is unflushed.
+ *
  * <p>A failure is final. The kernel reports a lost write once, so a second attempt would succeed with nothing written.
  */
 final class Flusher {
+    /** Made once, since filling in a stack trace for every flush costs as much as an append. */
+    @SuppressWarnings("StaticAssignmentOfThrowable")
+    private static final IOException ENDED_ABRUPTLY = new IOException("a flush ended abruptly");
+
     private final StreamFolder stream;
     private final StateFile state;
     private final LiveTail tail;
     private final LongSupplier lastTimestamp;
     private final LongConsumer onFlush;
 
-    private final ReentrantLock lock = new ReentrantLock();
-    /** Not a condition, which would wake the senders one after another, each only when the last has run. */
-    private final Signal turnEnded = new Signal();
+    private final FlushTurns turns;
 
     /** Segments that were created or sealed since the last flush, whose names and summaries need forcing too. */
     private final Set<SegmentFolder> changed = new LinkedHashSet<>();
 
     private volatile @Nullable SegmentFolder active;
-    private volatile long flushedOffset;
-    private boolean flushing;
-    private @Nullable IOException failure;
+
+    // No unflushed append is older than the later of these two.
+    private volatile long lastFlushStartNanos = System.nanoTime();
+    private volatile long lastCleanNanos = lastFlushStartNanos;
+
+    // Guarded by the writer's lock.
+    private long lastLookMillis;
+    private boolean late;
 
     Flusher(StreamFolder stream, StateFile state, LiveTail tail, LongSupplier lastTimestamp, LongConsumer onFlush) {
         this.stream = stream;
@@ -48,7 +56,7 @@ final class Flusher {
         this.tail = tail;
         this.lastTimestamp = lastTimestamp;
         this.onFlush = onFlush;
-        this.flushedOffset = tail.nextOffset();
+        this.turns = new FlushTurns(tail.nextOffset(), System::nanoTime);
     }
 
     /** Notes a segment that takes appends from now on, before the first of them. */
@@ -65,6 +73,31 @@ final class Flusher {
         takeTurn(offset, false);
     }
 
+    /**
+     * Called under the writer's lock before each append. Returns whether its sender has to {@link #catchUp}.
+     *
+     * @param nowMillis the append's time, which spares all but the first in a millisecond another look at a clock
+     */
+    boolean isLate(long nowMillis, long intervalNanos) {
+        if (turns.flushedOffset() >= tail.nextOffset()) {
+            lastCleanNanos = System.nanoTime();
+            late = false;
+        } else if (late || nowMillis != lastLookMillis) {
+            lastLookMillis = nowMillis;
+            late = unflushedNanos() > intervalNanos;
+        }
+        return late;
+    }
+
+    /** Returns once nothing below {@code offset} has been unflushed for longer than the interval. */
+    void catchUp(long offset, long intervalNanos) throws IOException {
+        long flushed = turns.flushedOffset();
+        while (flushed < offset && unflushedNanos() > intervalNanos) {
+            flushUpTo(flushed + 1);
+            flushed = turns.flushedOffset();
+        }
+    }
+
     /** Flushes everything, and records in the stream's state how far that is. */
     void checkpoint() throws IOException {
         takeTurn(Long.MAX_VALUE, true);
@@ -72,82 +105,53 @@ final class Flusher {
 
     /** Waits for a flush in progress and refuses later ones, so that none outlives the writer's lock. */
     void stop(IOException reason) {
-        if (lockBetweenTurns(Long.MAX_VALUE)) {
-            failure = failure == null ? reason : failure;
-            lock.unlock();
+        try {
+            turns.await(Long.MAX_VALUE, false);
+            turns.end(0, reason);
+        } catch (IOException stoppedAlready) {
+            // The first failure stands.
         }
     }
 
+    private long unflushedNanos() {
+        long now = System.nanoTime();
+        return Math.min(now - lastFlushStartNanos, now - lastCleanNanos);
+    }
+
     private void note(SegmentFolder segment, @Nullable SegmentFolder nowActive) {
-        lock.lock();
-        try {
+        synchronized (changed) {
             changed.add(segment);
             active = nowActive;
-        } finally {
-            lock.unlock();
         }
     }
 
     private void takeTurn(long offset, boolean record) throws IOException {
-        long upTo;
-        List<SegmentFolder> segments;
-        SegmentFolder appending;
-        if (!lockBetweenTurns(offset)) {
+        if (!turns.await(offset, !record)) {
             return;
         }
+        long start = System.nanoTime();
+        // Read first: every segment that holds these offsets has been noted by now.
+        long upTo = tail.nextOffset();
+        IOException failed = ENDED_ABRUPTLY;
         try {
-            if (failure != null) {
-                throw new IOException(failure.getMessage(), failure);
+            List<SegmentFolder> segments;
+            SegmentFolder appending;
+            synchronized (changed) {
+                segments = List.copyOf(changed);
+                appending = upTo > turns.flushedOffset() ? active : null;
+                changed.clear();
             }
-            flushing = true;
-            // Read first: every segment that holds these offsets has been noted by now.
-            upTo = tail.nextOffset();
-            segments = List.copyOf(changed);
-            appending = upTo > flushedOffset ? active : null;
-            changed.clear();
-        } finally {
-            lock.unlock();
-        }
-        IOException failed = new IOException("a flush ended abruptly");
-        try {
             force(segments, appending);
             if (record) {
                 state.advance(upTo, lastTimestamp.getAsLong());
             }
+            lastFlushStartNanos = start;
             failed = null;
         } catch (IOException e) {
             failed = e;
             throw e;
         } finally {
-            endTurn(upTo, failed);
-        }
-    }
-
-    /** Takes the lock while no flush is in progress. Returns false, without it, once {@code offset} is flushed. */
-    @SuppressWarnings("LockNotBeforeTry") // The caller releases it.
-    private boolean lockBetweenTurns(long offset) {
-        boolean interrupted = false;
-        try {
-            while (true) {
-                long seen = turnEnded.version();
-                if (flushedOffset >= offset) {
-                    return false;
-                }
-                lock.lock();
-                if (!flushing && flushedOffset < offset) {
-                    return true;
-                }
-                lock.unlock();
-                try {
-                    turnEnded.await(seen, Long.MAX_VALUE);
-                } catch (InterruptedException e) {
-                    interrupted = true;
-                }
-            }
-        } finally {
-            if (interrupted) {
-                Thread.currentThread().interrupt();
-            }
+            turns.end(upTo, failed);
         }
     }
 
@@ -181,17 +185,5 @@ final class Flusher {
         if (segment.equals(active)) {
             throw missing;
         }
-    }
-
-    private void endTurn(long upTo, @Nullable IOException failed) {
-        lock.lock();
-        try {
-            flushing = false;
-            failure = failed;
-            flushedOffset = failed == null ? upTo : flushedOffset;
-        } finally {
-            lock.unlock();
-        }
-        turnEnded.wakeAll();
     }
 }

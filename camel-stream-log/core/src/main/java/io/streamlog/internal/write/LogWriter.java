@@ -13,7 +13,6 @@ import io.streamlog.internal.segment.SegmentFile;
 import io.streamlog.internal.stream.LiveTail;
 import io.streamlog.internal.stream.StateFile;
 import io.streamlog.internal.stream.StreamFolder;
-import io.streamlog.internal.text.Durations;
 import java.io.IOException;
 import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
@@ -134,11 +133,12 @@ public final class LogWriter {
     }
 
     /**
-     * Appends the records that have no receipt yet, and adds theirs. Returns false, having appended none, if the writer
-     * has closed.
+     * Appends the records that have no receipt yet, adds theirs, and waits for as much flushing as {@code sync} demands.
+     * Returns false, having appended none, if the writer has closed.
      */
     boolean append(List<NewRecord> records, List<Receipt> receipts) {
         boolean newlyMapped;
+        boolean flushIsLate;
         lock.lock();
         try {
             if (closed || (idleTicks > TICKS_UNTIL_RESTING && !isStillInPlace())) {
@@ -150,6 +150,7 @@ public final class LogWriter {
             if (policy.hasCapacity) {
                 reaper.requireCapacity(records.subList(receipts.size(), records.size()), policy, now);
             }
+            flushIsLate = flusher.isLate(now, policy.syncIntervalNanos);
             while (receipts.size() < records.size()) {
                 receipts.add(appendOne(records.get(receipts.size()), now));
             }
@@ -163,15 +164,17 @@ public final class LogWriter {
         if (newlyMapped) {
             Writers.noteMapped(this);
         }
+        long end = receipts.get(receipts.size() - 1).offset() + 1;
+        if (policy.flushesAlways) {
+            flushUpTo(end);
+        } else if (flushIsLate) {
+            flushing(() -> flusher.catchUp(end, policy.syncIntervalNanos));
+        }
         return true;
     }
 
     void flushUpTo(long offset) {
-        try {
-            flusher.flushUpTo(offset);
-        } catch (IOException e) {
-            throw fail("flush", e);
-        }
+        flushing(() -> flusher.flushUpTo(offset));
     }
 
     /** Returns whether a small append would find room, in the stream and on its disk. */
@@ -354,7 +357,7 @@ public final class LogWriter {
     /** The flush starts after half the interval, which leaves it the other half to finish. */
     private void scheduleFlush() {
         if (!flushScheduled.get() && !closed && flushScheduled.compareAndSet(false, true)) {
-            owners.schedule(this::checkpoint, Durations.toNanos(policy.settings.syncInterval()) / 2);
+            owners.schedule(this::checkpoint, policy.syncIntervalNanos / 2);
         }
     }
 
@@ -365,6 +368,14 @@ public final class LogWriter {
             flusher.checkpoint();
         } catch (IOException e) {
             fail("flush", e);
+        }
+    }
+
+    private void flushing(Work work) {
+        try {
+            work.run();
+        } catch (IOException e) {
+            throw fail("flush", e);
         }
     }
 

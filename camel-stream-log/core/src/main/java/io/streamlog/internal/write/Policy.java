@@ -4,6 +4,7 @@ import io.streamlog.OnFull;
 import io.streamlog.StreamSettings;
 import io.streamlog.Sync;
 import io.streamlog.internal.stream.StreamState;
+import io.streamlog.internal.text.Durations;
 import java.time.Duration;
 import java.util.List;
 
@@ -14,6 +15,7 @@ final class Policy {
     final boolean retains;
 
     final boolean flushesAlways;
+    final long syncIntervalNanos;
     final boolean hasCapacity;
     final long segmentBytes;
     final long segmentMessages;
@@ -35,6 +37,7 @@ final class Policy {
         retains = !owners.isEmpty() && owners.stream().allMatch(Owner::allowsDeletion);
         agesByDefault = settings.maxAge().isPresent() && stated.maxAge().isEmpty();
         flushesAlways = settings.sync() == Sync.ALWAYS;
+        syncIntervalNanos = Durations.toNanos(settings.syncInterval());
         hasCapacity = settings.onLimit() != OnFull.DROP_OLDEST
                 && (settings.maxBytes().isPresent() || settings.maxMessages().isPresent());
         segmentBytes = settings.segmentBytes();

@@ -2,6 +2,7 @@ package io.streamlog.internal.write;
 
 import java.io.Closeable;
 import java.io.IOException;
+import java.util.Iterator;
 import java.util.Queue;
 import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.locks.ReentrantLock;
@@ -20,13 +21,24 @@ final class Trash {
         return items.size();
     }
 
-    /** Returns once everything added before is released, by this thread or another. */
+    /**
+     * Returns once everything added before is released, by this thread or another. What fails is kept for the next call,
+     * and does not keep the rest open.
+     */
     void empty() throws IOException {
         emptying.lock();
         try {
-            for (Closeable item = items.peek(); item != null; item = items.peek()) {
-                item.close();
-                items.remove();
+            IOException failure = null;
+            for (Iterator<Closeable> each = items.iterator(); each.hasNext(); ) {
+                try {
+                    each.next().close();
+                    each.remove();
+                } catch (IOException e) {
+                    failure = e;
+                }
+            }
+            if (failure != null) {
+                throw failure;
             }
         } finally {
             emptying.unlock();

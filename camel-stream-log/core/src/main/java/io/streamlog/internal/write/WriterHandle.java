@@ -19,7 +19,7 @@ import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicReference;
 import org.jspecify.annotations.Nullable;
 
-/** The sender's side of an append: encoding before the lock, blocking while there is no room, and the flush after. */
+/** The sender's side of an append: encoding before the lock, and blocking while there is no room. */
 final class WriterHandle implements StreamWriter {
     private static final long SHORTEST_PAUSE = TimeUnit.MILLISECONDS.toNanos(1);
     private static final long LONGEST_PAUSE = TimeUnit.MILLISECONDS.toNanos(100);
@@ -100,9 +100,6 @@ final class WriterHandle implements StreamWriter {
             previous = writer;
             try {
                 if (writer.append(records, receipts)) {
-                    if (writer.policy().flushesAlways) {
-                        writer.flushUpTo(receipts.get(receipts.size() - 1).offset() + 1);
-                    }
                     return;
                 }
             } catch (StreamFullException | DiskFullException full) {

@@ -1,0 +1,125 @@
+package io.streamlog;
+
+import static io.streamlog.Streams.diskUsage;
+import static io.streamlog.Streams.eventually;
+import static io.streamlog.Streams.offsets;
+import static io.streamlog.Streams.range;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import io.streamlog.internal.fs.Disk;
+import java.io.IOException;
+import java.util.List;
+import java.util.concurrent.ScheduledFuture;
+import java.util.concurrent.ScheduledThreadPoolExecutor;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicBoolean;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.condition.EnabledOnOs;
+import org.junit.jupiter.api.condition.OS;
+
+/** A busy writer leaves chores to the background, and must keep every bound if they are never done. */
+@EnabledOnOs(OS.LINUX)
+class BusyWriterTest extends StoreFixture {
+    private static final String LIMITS = "max-bytes=3MiB&segment-bytes=1MiB&sync-interval=1h";
+    private static final Message MESSAGE = Message.of(new byte[20_000]);
+    private static final int MESSAGES_IN_A_SEGMENT = 50;
+
+    private final ScheduledThreadPoolExecutor stalled = new ScheduledThreadPoolExecutor(1) {
+        @Override
+        public ScheduledFuture<?> schedule(Runnable task, long delay, TimeUnit unit) {
+            return super.schedule(task, 1, TimeUnit.DAYS);
+        }
+
+        @Override
+        public ScheduledFuture<?> scheduleWithFixedDelay(Runnable task, long first, long delay, TimeUnit unit) {
+            return schedule(task, first, unit);
+        }
+    };
+
+    @AfterEach
+    void stopThreads() {
+        Disk.observe(null);
+        stalled.shutdownNow();
+    }
+
+    @Test
+    void deletedSegmentsLeaveDuAtOnceAndDoNotPileUp() throws Exception {
+        StreamWriter writer = stalledStream(LIMITS).writer();
+        for (int segment = 0; segment < 20; segment++) {
+            send(writer, MESSAGES_IN_A_SEGMENT);
+            assertThat(diskUsage(directory)).isLessThan(5 << 20);
+        }
+        eventually().untilAsserted(() -> assertThat(deletedDataFiles()).hasSizeLessThanOrEqualTo(3));
+
+        closeStores();
+        eventually()
+                .untilAsserted(
+                        () -> assertThat(Descriptors.deletedBelow(directory)).isEmpty());
+    }
+
+    @Test
+    void aFullDiskGetsBackWhatWasPutOffBeforeAnythingIsRefusedOrDropped() throws Exception {
+        StreamLog log = stalledStream(LIMITS + "&on-disk-full=drop-oldest");
+        StreamWriter writer = log.writer();
+        sendUntilADeletionIsPutOff(writer);
+        long first = log.firstOffset();
+        AtomicBoolean refused = new AtomicBoolean();
+        Disk.observe((step, path) -> {
+            if (step == Disk.Step.WRITE && hasDeletedFolders()) {
+                refused.set(true);
+                throw new IOException("No space left on device");
+            }
+        });
+
+        send(writer, MESSAGES_IN_A_SEGMENT / 2);
+
+        assertThat(refused).isTrue();
+        assertThat(offsets(Streams.read(log, ReadOptions.from(Position.first()))))
+                .isEqualTo(range(first, log.nextOffset()));
+    }
+
+    @Test
+    void aDiskThatRefusesDeletionsIsLeftWithNoFileOpen() throws Exception {
+        StreamWriter writer = stalledStream(LIMITS).writer();
+        sendUntilADeletionIsPutOff(writer);
+        Disk.observe((step, path) -> {
+            if (step == Disk.Step.DELETE && !path.toString().endsWith(".cq4")) {
+                throw new IOException("Input/output error");
+            }
+        });
+
+        assertThatThrownBy(() -> send(writer, 20 * MESSAGES_IN_A_SEGMENT)).isInstanceOf(DiskFailedException.class);
+
+        eventually()
+                .untilAsserted(() -> assertThat(Descriptors.below(directory)).noneMatch(file -> file.contains(".cq4")));
+    }
+
+    private StreamLog stalledStream(String limits) {
+        return open(builder(limits, directory).scheduler(stalled)).stream("activity");
+    }
+
+    private void sendUntilADeletionIsPutOff(StreamWriter writer) throws IOException {
+        while (!hasDeletedFolders()) {
+            assertThat(writer.append(MESSAGE).offset()).isLessThan(200 * MESSAGES_IN_A_SEGMENT);
+        }
+    }
+
+    private boolean hasDeletedFolders() throws IOException {
+        return Disk.list(directory.resolve("activity")).stream().anyMatch(name -> name.startsWith(".deleted-"));
+    }
+
+    private List<String> deletedDataFiles() throws IOException {
+        return Descriptors.below(directory).stream()
+                .filter(file -> file.endsWith(".cq4 (deleted)"))
+                .distinct()
+                .toList();
+    }
+
+    private static void send(StreamWriter writer, int messages) {
+        for (int i = 0; i < messages; i++) {
+            writer.append(MESSAGE);
+        }
+    }
+}
