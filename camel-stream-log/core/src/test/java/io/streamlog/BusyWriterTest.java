@@ -6,9 +6,11 @@ import static io.streamlog.Streams.offsets;
 import static io.streamlog.Streams.range;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.awaitility.Awaitility.await;
 
 import io.streamlog.internal.fs.Disk;
 import java.io.IOException;
+import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.ScheduledFuture;
 import java.util.concurrent.ScheduledThreadPoolExecutor;
@@ -47,6 +49,7 @@ class BusyWriterTest extends StoreFixture {
     @Test
     void deletedSegmentsLeaveDuAtOnceAndDoNotPileUp() throws Exception {
         StreamWriter writer = stalledStream(LIMITS).writer();
+        sendUntilADeletionIsPutOff(writer);
         for (int segment = 0; segment < 20; segment++) {
             send(writer, MESSAGES_IN_A_SEGMENT);
             assertThat(diskUsage(directory)).isLessThan(5 << 20);
@@ -60,24 +63,57 @@ class BusyWriterTest extends StoreFixture {
     }
 
     @Test
-    void aFullDiskGetsBackWhatWasPutOffBeforeAnythingIsRefusedOrDropped() throws Exception {
-        StreamLog log = stalledStream(LIMITS + "&on-disk-full=drop-oldest");
+    void aWriterFreesWhatTheBackgroundHasLeftTooLong() throws Exception {
+        StreamLog log = stalledStream("max-bytes=8MiB&segment-bytes=8MiB&sync-interval=1h");
         StreamWriter writer = log.writer();
         sendUntilADeletionIsPutOff(writer);
         long first = log.firstOffset();
-        AtomicBoolean refused = new AtomicBoolean();
-        Disk.observe((step, path) -> {
-            if (step == Disk.Step.WRITE && hasDeletedFolders()) {
-                refused.set(true);
-                throw new IOException("No space left on device");
-            }
+
+        await().pollInterval(Duration.ofMillis(50)).until(() -> {
+            send(writer, 10);
+            return !hasDeletedFolders();
         });
 
-        send(writer, MESSAGES_IN_A_SEGMENT / 2);
+        assertThat(log.firstOffset()).as("no further roll was needed").isEqualTo(first);
+    }
 
-        assertThat(refused).isTrue();
-        assertThat(offsets(Streams.read(log, ReadOptions.from(Position.first()))))
-                .isEqualTo(range(first, log.nextOffset()));
+    @Test
+    void onATightDiskNothingIsPutOff() throws Exception {
+        // Each segment's size counts several times over, so this leaves room to write but none to spare.
+        long leastFree = Math.max(1, directory.toFile().getUsableSpace() - (3L << 30));
+        StreamLog log = stalledStream(
+                "segment-bytes=1GiB&segment-messages=50&max-messages=100&sync-interval=1h&min-free-bytes=" + leastFree);
+        StreamWriter writer = log.writer();
+
+        while (log.firstOffset() < 5 * MESSAGES_IN_A_SEGMENT) {
+            writer.append(MESSAGE);
+            assertThat(hasDeletedFolders()).isFalse();
+        }
+    }
+
+    @Test
+    void aFullDiskGetsBackWhatWasPutOffBeforeAnythingIsRefusedOrDropped() throws Exception {
+        StreamLog log = stalledStream(LIMITS + "&on-disk-full=drop-oldest");
+        StreamWriter writer = log.writer();
+        AtomicBoolean refused = new AtomicBoolean();
+        // A writer that is held up for long frees the space before the disk can refuse, and the round is repeated.
+        while (!refused.get()) {
+            Disk.observe(null);
+            sendUntilADeletionIsPutOff(writer);
+            long first = log.firstOffset();
+            Disk.observe((step, path) -> {
+                if (step == Disk.Step.WRITE && hasDeletedFolders()) {
+                    refused.set(true);
+                    throw new IOException("No space left on device");
+                }
+            });
+
+            send(writer, MESSAGES_IN_A_SEGMENT / 2);
+
+            assertThat(offsets(Streams.read(log, ReadOptions.from(Position.first()))))
+                    .isEqualTo(range(first, log.nextOffset()));
+            assertThat(log.nextOffset()).isLessThan(200 * MESSAGES_IN_A_SEGMENT);
+        }
     }
 
     @Test

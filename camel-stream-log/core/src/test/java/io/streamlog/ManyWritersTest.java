@@ -7,7 +7,6 @@ import static io.streamlog.Streams.eventually;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.streamlog.internal.fs.Disk;
-import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
@@ -104,16 +103,15 @@ class ManyWritersTest extends StoreFixture {
         AtomicLong acknowledged = new AtomicLong();
         Thread sender = new Thread(() -> {
             while (!slowDisk.isDone()) {
-                clock.advance(Duration.ofMillis(1));
                 writer.append(Message.of("order"));
                 acknowledged.incrementAndGet();
             }
         });
         sender.start();
         try {
-            eventually()
-                    .until(() -> Arrays.stream(sender.getStackTrace())
-                            .anyMatch(frame -> frame.getMethodName().equals("catchUp")));
+            // Held back, it has appended a message that it has not acknowledged.
+            eventually().until(() -> sender.getState() == Thread.State.WAITING && waitsForAFlush(sender));
+            assertThat(log.nextOffset()).isEqualTo(acknowledged.get() + 1);
             assertThat(log.metrics().flushes()).isZero();
         } finally {
             slowDisk.complete(null);
@@ -122,5 +120,10 @@ class ManyWritersTest extends StoreFixture {
         sender.join();
         assertThat(log.metrics().flushes()).isPositive();
         assertThat(log.nextOffset()).isEqualTo(acknowledged.get());
+    }
+
+    private static boolean waitsForAFlush(Thread thread) {
+        return Arrays.stream(thread.getStackTrace())
+                .anyMatch(frame -> frame.getMethodName().equals("catchUp"));
     }
 }

@@ -109,11 +109,13 @@ public final class SegmentFile {
 
     /** Returns whether the disk has room for a new segment, or for the next step of an old one. */
     public static boolean hasRoom(Path stream, StreamSettings settings) {
+        return hasRoomFor(
+                Math.max(Extent.diskBytes(2 * FIRST_RESERVATION), Reservation.largestStep(settings)), stream, settings);
+    }
+
+    public static boolean hasRoomFor(long bytes, Path stream, StreamSettings settings) {
         try {
-            Reservation.checkFreeSpace(
-                    stream,
-                    Math.max(Extent.diskBytes(2 * FIRST_RESERVATION), Reservation.largestStep(settings)),
-                    settings);
+            Reservation.checkFreeSpace(stream, bytes, settings);
             return true;
         } catch (IOException full) {
             return false;

@@ -46,10 +46,6 @@ final class Flusher {
     private volatile long lastFlushStartNanos = System.nanoTime();
     private volatile long lastCleanNanos = lastFlushStartNanos;
 
-    // Guarded by the writer's lock.
-    private long lastLookMillis;
-    private boolean late;
-
     Flusher(StreamFolder stream, StateFile state, LiveTail tail, LongSupplier lastTimestamp, LongConsumer onFlush) {
         this.stream = stream;
         this.state = state;
@@ -73,20 +69,13 @@ final class Flusher {
         takeTurn(offset, false);
     }
 
-    /**
-     * Called under the writer's lock before each append. Returns whether its sender has to {@link #catchUp}.
-     *
-     * @param nowMillis the append's time, which spares all but the first in a millisecond another look at a clock
-     */
-    boolean isLate(long nowMillis, long intervalNanos) {
+    /** Called under the writer's lock before each append. Returns whether its sender has to {@link #catchUp}. */
+    boolean isLate(long intervalNanos) {
         if (turns.flushedOffset() >= tail.nextOffset()) {
             lastCleanNanos = System.nanoTime();
-            late = false;
-        } else if (late || nowMillis != lastLookMillis) {
-            lastLookMillis = nowMillis;
-            late = unflushedNanos() > intervalNanos;
+            return false;
         }
-        return late;
+        return unflushedNanos() > intervalNanos;
     }
 
     /** Returns once nothing below {@code offset} has been unflushed for longer than the interval. */

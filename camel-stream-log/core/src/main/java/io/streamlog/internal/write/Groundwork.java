@@ -34,11 +34,13 @@ final class Groundwork {
     private static final long LEAD_NANOS = TimeUnit.MILLISECONDS.toNanos(50);
 
     private static final long LEAST_LEAD = 1 << 20;
-    private static final long MOST_LEAD = 16 << 20;
+    private static final long MOST_LEAD = 8 << 20;
     /** As much as the bound on disk use leaves for a spare segment. It lasts until the background catches up. */
-    private static final long SPARE_ROOM = 768 << 10;
+    private static final long SPARE_ROOM = 512 << 10;
     /** A roll leaves two things to release. If those of a few rolls pile up, the writer has to help. */
     private static final int MOST_TRASH = 6;
+    /** It also helps if the background is held up, since deleted space must be free within a second. */
+    private static final long LONGEST_PUT_OFF_NANOS = TimeUnit.MILLISECONDS.toNanos(500);
 
     private final StreamFolder stream;
     private final StreamState state;
@@ -55,7 +57,10 @@ final class Groundwork {
     private long bytesSinceLook;
     private long lastLookNanos = System.nanoTime() - BUSY_NANOS;
     private long lead;
-    private boolean busy;
+    private long putOffSinceNanos;
+    /** The settings under which the stream was found busy, or null if it was not. */
+    private @Nullable StreamSettings busyUnder;
+
     private boolean holdsSpace;
 
     /** Asks for blocks in a file, and for a spare segment with this much room unless that is 0. */
@@ -69,7 +74,7 @@ final class Groundwork {
     }
 
     /** Notes an append. Returns true once in a stride, when it is time to {@link #workAhead}. */
-    boolean countAppend(int record, Policy policy) {
+    boolean countAppend(int record, Policy policy) throws IOException {
         bytesSinceLook += record;
         if (bytesSinceLook < STRIDE) {
             return false;
@@ -77,10 +82,14 @@ final class Groundwork {
         long now = System.nanoTime();
         long nanos = Math.max(1, now - lastLookNanos);
         // With sync=always a sender would have to wait for all those zeros to be flushed.
-        busy = nanos < BUSY_NANOS && policy.segmentBytes >= SMALLEST_SEGMENT && !policy.flushesAlways;
+        boolean busy = nanos < BUSY_NANOS && policy.segmentBytes >= SMALLEST_SEGMENT && !policy.flushesAlways;
+        busyUnder = busy ? policy.settings : null;
         lead = Math.max(LEAST_LEAD, Math.min(MOST_LEAD, bytesSinceLook * LEAD_NANOS / nanos));
         lastLookNanos = now;
         bytesSinceLook = 0;
+        if (trash.size() > 0 && now - putOffSinceNanos > LONGEST_PUT_OFF_NANOS) {
+            trash.empty();
+        }
         return true;
     }
 
@@ -92,7 +101,7 @@ final class Groundwork {
      */
     void workAhead(ActiveSegment segment, int record, Policy policy) {
         SegmentFile file = segment.file();
-        if (!busy || file == null) {
+        if (!isBusy() || file == null) {
             return;
         }
         long messagesLeft = Math.min(policy.segmentMessages - segment.messages(), QueueLayout.MOST_RECORDS);
@@ -121,12 +130,21 @@ final class Groundwork {
 
     /** Releases what is left of a sealed or deleted segment: a moment later if the stream is busy. */
     void release(Closeable remains) throws IOException {
-        trash.add(remains);
-        if (!busy || trash.size() > MOST_TRASH) {
-            trash.empty();
-        } else {
-            holdsSpace = true;
+        if (trash.size() == 0) {
+            putOffSinceNanos = System.nanoTime();
         }
+        trash.add(remains);
+        if (isBusy() && trash.size() <= MOST_TRASH && hasSpaceToSpare()) {
+            holdsSpace = true;
+        } else {
+            trash.empty();
+        }
+    }
+
+    /** Called when the threads that had the chores may have been stopped. */
+    void forgetRequests() {
+        building.reset();
+        releasing.reset();
     }
 
     /** Has the background release what was put off. Any thread may call it. */
@@ -145,9 +163,8 @@ final class Groundwork {
     boolean rest() throws IOException {
         boolean held = holdsSpace;
         holdsSpace = false;
-        busy = false;
-        building.reset();
-        releasing.reset();
+        busyUnder = null;
+        forgetRequests();
         SegmentFile built = takeSpare();
         try {
             trash.empty();
@@ -157,6 +174,16 @@ final class Groundwork {
             }
         }
         return held;
+    }
+
+    private boolean isBusy() {
+        return busyUnder != null && System.nanoTime() - lastLookNanos < BUSY_NANOS;
+    }
+
+    /** On a tight disk, space that is freed late could make another stream refuse or drop messages. */
+    private boolean hasSpaceToSpare() {
+        return busyUnder != null
+                && SegmentFile.hasRoomFor(MOST_TRASH * busyUnder.segmentBytes(), stream.path(), busyUnder);
     }
 
     private @Nullable SegmentFile takeSpare() {

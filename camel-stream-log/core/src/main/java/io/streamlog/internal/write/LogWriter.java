@@ -150,7 +150,7 @@ public final class LogWriter {
             if (policy.hasCapacity) {
                 reaper.requireCapacity(records.subList(receipts.size(), records.size()), policy, now);
             }
-            flushIsLate = flusher.isLate(now, policy.syncIntervalNanos);
+            flushIsLate = flusher.isLate(policy.syncIntervalNanos);
             while (receipts.size() < records.size()) {
                 receipts.add(appendOne(records.get(receipts.size()), now));
             }
@@ -238,7 +238,8 @@ public final class LogWriter {
                 return false;
             }
             applyOwnersSettings();
-            // The flush that was scheduled may have been lost with that owner's threads.
+            // The flush and the chores that were scheduled may have been lost with that owner's threads.
+            segments.forgetRequests();
             flushScheduled.set(false);
             scheduleFlush();
             return true;

@@ -150,6 +150,10 @@ final class Segments {
         }
     }
 
+    void forgetRequests() {
+        groundwork.forgetRequests();
+    }
+
     void releaseSoon() {
         groundwork.releaseSoon();
     }

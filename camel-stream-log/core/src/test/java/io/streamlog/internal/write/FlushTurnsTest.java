@@ -22,7 +22,11 @@ class FlushTurnsTest {
     private static final long FLUSH_NANOS = 1_000_000;
 
     private final AtomicLong nanos = new AtomicLong();
-    private final FlushTurns turns = new FlushTurns(0, nanos::get);
+    private final AtomicInteger looksAtTheClock = new AtomicInteger();
+    private final FlushTurns turns = new FlushTurns(0, () -> {
+        looksAtTheClock.incrementAndGet();
+        return nanos.get();
+    });
 
     @Test
     void aLoneSenderNeverWaits() throws Exception {
@@ -50,6 +54,9 @@ class FlushTurnsTest {
         assertThat(turns.await(1, true)).isTrue();
         FutureTask<Boolean> missed = waitingFor(2);
         finishFlush(1);
+        int looks = looksAtTheClock.get();
+        eventually().until(() -> looksAtTheClock.get() > looks + 2);
+        assertThat(missed).isNotDone();
 
         nanos.addAndGet(FLUSH_NANOS);
 
