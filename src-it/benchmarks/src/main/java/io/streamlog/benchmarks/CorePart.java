@@ -34,7 +34,7 @@ final class CorePart {
                 .include(CoreBenchmark.class.getName() + "." + method + "$")
                 .forks(1)
                 .jvmArgs(flags.toArray(String[]::new))
-                .warmupIterations(2)
+                .warmupIterations(6)
                 .warmupTime(time)
                 .measurementIterations(run.options().rounds(metric.equals(Metric.SEND) ? 5 : 3))
                 .measurementTime(time)

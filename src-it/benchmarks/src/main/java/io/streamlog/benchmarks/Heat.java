@@ -21,6 +21,8 @@ import java.util.function.Predicate;
 final class Heat implements AutoCloseable {
     /** The share of a round that the compiler may take in a JVM that counts as warm. */
     private static final double QUIET = 0.1;
+    /** A compilation counts only once it is done, so one quiet round can lie in the middle of a long one. */
+    private static final int QUIET_ROUNDS = 3;
 
     private final Run run;
     private final Map<Peer, Fork> forks = new EnumMap<>(Peer.class);
@@ -32,10 +34,11 @@ final class Heat implements AutoCloseable {
 
     /** Repeats a round until the JIT compiler is quiet, or for {@code mostMillis} after the first. */
     void warmUp(Peer peer, Request request, long mostMillis) throws InterruptedException {
-        Map<String, Double> figures = ask(peer, request, row -> false);
+        ask(peer, request, row -> false);
         long deadline = System.nanoTime() + TimeUnit.MILLISECONDS.toNanos(mostMillis);
-        while (figures.getOrDefault(Metric.COMPILING, 0.0) > QUIET && System.nanoTime() - deadline < 0) {
-            figures = ask(peer, request, row -> false);
+        int quiet = 0;
+        while (quiet < QUIET_ROUNDS && System.nanoTime() - deadline < 0) {
+            quiet = ask(peer, request, row -> false).getOrDefault(Metric.COMPILING, 0.0) > QUIET ? 0 : quiet + 1;
         }
     }
 

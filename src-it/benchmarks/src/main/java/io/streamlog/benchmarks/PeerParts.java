@@ -5,7 +5,6 @@ import io.streamlog.benchmarks.peers.Peer;
 import io.streamlog.benchmarks.report.Row;
 import io.streamlog.benchmarks.report.Work;
 import java.io.IOException;
-import java.util.EnumSet;
 import java.util.List;
 import java.util.Set;
 import java.util.stream.Stream;
@@ -41,7 +40,7 @@ final class PeerParts {
         run.announce("end to end: " + peers);
         try (Heat heat = new Heat(run)) {
             for (Peer peer : peers) {
-                heat.warmUp(peer, live(Request.END_TO_END, 500), options.scaled(4000));
+                heat.warmUp(peer, live(Request.END_TO_END, 500), options.scaled(warmUpMillis(peer)));
             }
             heat.measure(peers, options.rounds(5), peer -> live(Request.END_TO_END, 1100), Row.EndToEnd::new);
         }
@@ -54,15 +53,14 @@ final class PeerParts {
         try (Heat heat = new Heat(run)) {
             for (Peer peer : peers) {
                 // At 10,000 a second alone, the compiler would be busy for most of the rounds.
-                heat.warmUp(peer, live(Request.END_TO_END, 500), options.scaled(3000));
-                heat.warmUp(peer, request, options.scaled(1000));
+                heat.warmUp(peer, live(Request.END_TO_END, 500), options.scaled(warmUpMillis(peer)));
+                heat.warmUp(peer, request, options.scaled(warmUpMillis(peer)));
             }
             heat.measure(peers, options.rounds(5), peer -> request, Row.Latency::new);
         }
     }
 
     private void heat(Peer... candidates) throws IOException, InterruptedException {
-        Set<Peer> warm = EnumSet.noneOf(Peer.class);
         try (Heat heat = new Heat(run)) {
             for (Work work : works()) {
                 List<Peer> peers = chosen(candidates).stream()
@@ -73,9 +71,7 @@ final class PeerParts {
                 }
                 run.announce(work + ": " + peers);
                 for (Peer peer : peers) {
-                    // Sends that wait for the disk are too few to get their code compiled within one warm-up.
-                    boolean cold = warm.add(peer) || peer.flushesEachSend();
-                    heat.warmUp(peer, request(work, 400), cold ? options.scaled(warmUpMillis(peer)) : 0);
+                    heat.warmUp(peer, request(work, 400), options.scaled(warmUpMillis(peer)));
                 }
                 boolean slow = SLOW.containsAll(peers);
                 heat.measure(
@@ -108,9 +104,8 @@ final class PeerParts {
     /** The brokers have far more code to compile. */
     private static long warmUpMillis(Peer peer) {
         return switch (peer) {
-            case KAFKA -> 10_000;
-            case ARTEMIS, ARTEMIS_FSYNC -> 6000;
-            default -> 4000;
+            case KAFKA, ARTEMIS, ARTEMIS_FSYNC -> 45_000;
+            default -> 15_000;
         };
     }
 

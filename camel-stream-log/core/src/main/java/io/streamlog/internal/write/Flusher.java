@@ -29,6 +29,9 @@ final class Flusher {
     @SuppressWarnings("StaticAssignmentOfThrowable")
     private static final IOException ENDED_ABRUPTLY = new IOException("a flush ended abruptly");
 
+    /** A store's clock may be one that stands still. */
+    private static final int MOST_APPENDS_BETWEEN_LOOKS = 32;
+
     private final StreamFolder stream;
     private final StateFile state;
     private final LiveTail tail;
@@ -45,6 +48,10 @@ final class Flusher {
     // No unflushed append is older than the later of these two.
     private volatile long lastFlushStartNanos = System.nanoTime();
     private volatile long lastCleanNanos = lastFlushStartNanos;
+
+    // Guarded by the writer's lock.
+    private long lastLookMillis;
+    private int appendsUntilLook;
 
     Flusher(StreamFolder stream, StateFile state, LiveTail tail, LongSupplier lastTimestamp, LongConsumer onFlush) {
         this.stream = stream;
@@ -69,13 +76,23 @@ final class Flusher {
         takeTurn(offset, false);
     }
 
-    /** Called under the writer's lock before each append. Returns whether its sender has to {@link #catchUp}. */
-    boolean isLate(long intervalNanos) {
+    /**
+     * Called under the writer's lock before each append. Returns whether its sender has to {@link #catchUp}.
+     *
+     * @param nowMillis the append's time, which spares most appends within a millisecond a look at a second clock
+     */
+    boolean isLate(long nowMillis, long intervalNanos) {
         if (turns.flushedOffset() >= tail.nextOffset()) {
             lastCleanNanos = System.nanoTime();
             return false;
         }
-        return unflushedNanos() > intervalNanos;
+        if (nowMillis == lastLookMillis && --appendsUntilLook > 0) {
+            return false;
+        }
+        boolean late = unflushedNanos() > intervalNanos;
+        lastLookMillis = nowMillis;
+        appendsUntilLook = late ? 0 : MOST_APPENDS_BETWEEN_LOOKS;
+        return late;
     }
 
     /** Returns once nothing below {@code offset} has been unflushed for longer than the interval. */

@@ -26,9 +26,6 @@ import org.slf4j.LoggerFactory;
 final class Groundwork {
     private static final Logger LOG = LoggerFactory.getLogger(Groundwork.class);
     private static final long SMALLEST_SEGMENT = 1 << 20;
-    private static final long STRIDE = 256 << 10;
-    /** A stream is busy while it writes a stride in less than this. */
-    private static final long BUSY_NANOS = TimeUnit.MILLISECONDS.toNanos(125);
 
     /** Blocks are reserved for this long ahead, so that a moderate stream gets short bursts and a fast one few. */
     private static final long LEAD_NANOS = TimeUnit.MILLISECONDS.toNanos(50);
@@ -37,29 +34,21 @@ final class Groundwork {
     private static final long MOST_LEAD = 8 << 20;
     /** As much as the bound on disk use leaves for a spare segment. It lasts until the background catches up. */
     private static final long SPARE_ROOM = 512 << 10;
-    /** A roll leaves two things to release. If those of a few rolls pile up, the writer has to help. */
-    private static final int MOST_TRASH = 6;
-    /** It also helps if the background is held up, since deleted space must be free within a second. */
-    private static final long LONGEST_PUT_OFF_NANOS = TimeUnit.MILLISECONDS.toNanos(500);
 
     private final StreamFolder stream;
     private final StreamState state;
     private final Chore building;
-    /** Apart from the building, because freeing blocks can wait on the disk for longer than a segment lasts. */
-    private final Chore releasing;
+    /** It has a chore of its own, because freeing blocks can wait on the disk for longer than a segment lasts. */
+    private final Trash trash;
 
-    private final Trash trash = new Trash();
+    private final Pace pace = new Pace();
     private volatile @Nullable Order order;
 
     private final ReentrantLock spareLock = new ReentrantLock();
     private @Nullable SegmentFile spare;
 
-    private long bytesSinceLook;
-    private long lastLookNanos = System.nanoTime() - BUSY_NANOS;
-    private long lead;
-    private long putOffSinceNanos;
-    /** The settings under which the stream was found busy, or null if it was not. */
-    private @Nullable StreamSettings busyUnder;
+    /** The policy of the last stride. */
+    private @Nullable Policy paced;
 
     private boolean holdsSpace;
 
@@ -70,24 +59,16 @@ final class Groundwork {
         this.stream = stream;
         this.state = state;
         this.building = new Chore(background, this::build);
-        this.releasing = new Chore(background, this::emptyTrash);
+        this.trash = new Trash(background);
     }
 
     /** Notes an append. Returns true once in a stride, when it is time to {@link #workAhead}. */
     boolean countAppend(int record, Policy policy) throws IOException {
-        bytesSinceLook += record;
-        if (bytesSinceLook < STRIDE) {
+        if (!pace.count(record)) {
             return false;
         }
-        long now = System.nanoTime();
-        long nanos = Math.max(1, now - lastLookNanos);
-        // With sync=always a sender would have to wait for all those zeros to be flushed.
-        boolean busy = nanos < BUSY_NANOS && policy.segmentBytes >= SMALLEST_SEGMENT && !policy.flushesAlways;
-        busyUnder = busy ? policy.settings : null;
-        lead = Math.max(LEAST_LEAD, Math.min(MOST_LEAD, bytesSinceLook * LEAD_NANOS / nanos));
-        lastLookNanos = now;
-        bytesSinceLook = 0;
-        if (trash.size() > 0 && now - putOffSinceNanos > LONGEST_PUT_OFF_NANOS) {
+        paced = policy;
+        if (trash.isOverdue()) {
             trash.empty();
         }
         return true;
@@ -101,11 +82,12 @@ final class Groundwork {
      */
     void workAhead(ActiveSegment segment, int record, Policy policy) {
         SegmentFile file = segment.file();
-        if (!isBusy() || file == null) {
+        if (!isBusy(policy) || file == null) {
             return;
         }
         long messagesLeft = Math.min(policy.segmentMessages - segment.messages(), QueueLayout.MOST_RECORDS);
         long end = Math.min(policy.segmentBytes, file.dataEnd() + messagesLeft * QueueLayout.frameBytes(record));
+        long lead = Math.max(LEAST_LEAD, Math.min(MOST_LEAD, pace.bytesIn(LEAD_NANOS)));
         Order last = order;
         if (last == null || !last.file().equals(file) || last.reserveTo() < Math.min(end, file.dataEnd() + lead / 2)) {
             long reserveTo = Math.min(end, file.dataEnd() + lead);
@@ -130,11 +112,8 @@ final class Groundwork {
 
     /** Releases what is left of a sealed or deleted segment: a moment later if the stream is busy. */
     void release(Closeable remains) throws IOException {
-        if (trash.size() == 0) {
-            putOffSinceNanos = System.nanoTime();
-        }
         trash.add(remains);
-        if (isBusy() && trash.size() <= MOST_TRASH && hasSpaceToSpare()) {
+        if (paced != null && isBusy(paced) && !trash.isOverdue() && hasSpaceToSpare(paced)) {
             holdsSpace = true;
         } else {
             trash.empty();
@@ -144,14 +123,12 @@ final class Groundwork {
     /** Called when the threads that had the chores may have been stopped. */
     void forgetRequests() {
         building.reset();
-        releasing.reset();
+        trash.forgetRequests();
     }
 
     /** Has the background release what was put off. Any thread may call it. */
     void releaseSoon() {
-        if (trash.size() > 0) {
-            releasing.request();
-        }
+        trash.emptySoon();
     }
 
     /**
@@ -163,7 +140,7 @@ final class Groundwork {
     boolean rest() throws IOException {
         boolean held = holdsSpace;
         holdsSpace = false;
-        busyUnder = null;
+        pace.forget();
         forgetRequests();
         SegmentFile built = takeSpare();
         try {
@@ -176,14 +153,14 @@ final class Groundwork {
         return held;
     }
 
-    private boolean isBusy() {
-        return busyUnder != null && System.nanoTime() - lastLookNanos < BUSY_NANOS;
+    /** With sync=always a sender would have to wait for all those zeros to be flushed. */
+    private boolean isBusy(Policy policy) {
+        return policy.segmentBytes >= SMALLEST_SEGMENT && !policy.flushesAlways && pace.isBusy();
     }
 
     /** On a tight disk, space that is freed late could make another stream refuse or drop messages. */
-    private boolean hasSpaceToSpare() {
-        return busyUnder != null
-                && SegmentFile.hasRoomFor(MOST_TRASH * busyUnder.segmentBytes(), stream.path(), busyUnder);
+    private boolean hasSpaceToSpare(Policy policy) {
+        return SegmentFile.hasRoomFor(Trash.MOST_ITEMS * policy.segmentBytes, stream.path(), policy.settings);
     }
 
     private @Nullable SegmentFile takeSpare() {
@@ -212,14 +189,6 @@ final class Groundwork {
         }
         // Only now, since the writer is waiting for the building and may have no core to spare.
         releaseSoon();
-    }
-
-    private void emptyTrash() {
-        try {
-            trash.empty();
-        } catch (IOException e) {
-            LOG.debug("Cannot release a segment of {} in the background", stream.path(), e);
-        }
     }
 
     private void buildSpare(Order from) throws IOException {

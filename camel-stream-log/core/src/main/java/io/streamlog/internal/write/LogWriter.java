@@ -150,7 +150,7 @@ public final class LogWriter {
             if (policy.hasCapacity) {
                 reaper.requireCapacity(records.subList(receipts.size(), records.size()), policy, now);
             }
-            flushIsLate = flusher.isLate(policy.syncIntervalNanos);
+            flushIsLate = flusher.isLate(now, policy.syncIntervalNanos);
             while (receipts.size() < records.size()) {
                 receipts.add(appendOne(records.get(receipts.size()), now));
             }

@@ -109,6 +109,7 @@ final class Segments {
         ActiveSegment segment = Objects.requireNonNull(active);
         segment.append(record, timestamp);
         tail.appendedUpTo(tail.nextOffset() + 1);
+        // After a roll, retention has yet to make room.
         if (groundwork.countAppend(record.length(), policy) && !rolled) {
             groundwork.workAhead(segment, record.length(), policy);
         }

@@ -5,20 +5,55 @@ import java.io.IOException;
 import java.util.Iterator;
 import java.util.Queue;
 import java.util.concurrent.ConcurrentLinkedQueue;
+import java.util.concurrent.Executor;
+import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.ReentrantLock;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
-/** What a writer is done with, but is slow to release. Adding never waits for a release in progress. Thread-safe. */
+/**
+ * What a writer is done with, but is slow to release: the mappings of sealed segments and the blocks of deleted ones.
+ * Adding, which one thread does at a time, never waits for a release in progress.
+ */
 final class Trash {
+    /** A roll leaves two things. If those of a few rolls pile up, the writer has to help. */
+    static final int MOST_ITEMS = 6;
+
+    private static final Logger LOG = LoggerFactory.getLogger(Trash.class);
+    /** It also helps if the background is held up, since deleted space must be free within a second. */
+    private static final long LONGEST_WAIT_NANOS = TimeUnit.MILLISECONDS.toNanos(500);
+
     private final Queue<Closeable> items = new ConcurrentLinkedQueue<>();
     private final ReentrantLock emptying = new ReentrantLock();
+    private final Chore chore;
+    private long waitingSinceNanos;
+
+    Trash(Executor background) {
+        this.chore = new Chore(background, this::emptyQuietly);
+    }
 
     /** Takes something whose closing can be repeated if it fails. */
     void add(Closeable item) {
+        if (items.isEmpty()) {
+            waitingSinceNanos = System.nanoTime();
+        }
         items.add(item);
     }
 
-    int size() {
-        return items.size();
+    /** Returns whether the writer should no longer leave it to the background. */
+    boolean isOverdue() {
+        return !items.isEmpty()
+                && (items.size() > MOST_ITEMS || System.nanoTime() - waitingSinceNanos > LONGEST_WAIT_NANOS);
+    }
+
+    void emptySoon() {
+        if (!items.isEmpty()) {
+            chore.request();
+        }
+    }
+
+    void forgetRequests() {
+        chore.reset();
     }
 
     /**
@@ -42,6 +77,14 @@ final class Trash {
             }
         } finally {
             emptying.unlock();
+        }
+    }
+
+    private void emptyQuietly() {
+        try {
+            empty();
+        } catch (IOException e) {
+            LOG.debug("Cannot release a segment in the background", e);
         }
     }
 }

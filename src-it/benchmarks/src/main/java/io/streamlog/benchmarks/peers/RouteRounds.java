@@ -82,7 +82,7 @@ final class RouteRounds implements Subject {
         if (sent.bySender().size() == 1) {
             transport.namedReceiveUri(count).ifPresent(uri -> uris.put(Metric.NAMED_REPLAY, uri));
         }
-        // The first to read shares the machine with the flush of what was just sent, so the two take turns.
+        // The first to read may warm the caches for the second, so the two take turns.
         namedFirst = !namedFirst;
         List<String> order =
                 namedFirst ? List.of(Metric.NAMED_REPLAY, Metric.REPLAY) : List.of(Metric.REPLAY, Metric.NAMED_REPLAY);

@@ -1,6 +1,7 @@
 package io.streamlog.benchmarks.peers;
 
 import io.streamlog.Position;
+import io.streamlog.StreamWriter;
 import io.streamlog.camel.StreamLogComponent;
 import java.nio.file.Path;
 import java.util.Optional;
@@ -32,6 +33,10 @@ final class StreamLogTransport implements Transport {
 
     @Override
     public long receivable(long sent, int bodyBytes) {
+        // Or the replay would share the machine with the flush of what was just sent.
+        try (StreamWriter writer = component.storeOf(STREAM).stream(STREAM).writer()) {
+            writer.flush();
+        }
         long before = end;
         end = nextOffset();
         return Transport.newestOfLog(sent, end - before, bodyBytes);

@@ -4,12 +4,14 @@ import io.streamlog.benchmarks.fork.Metric;
 import io.streamlog.benchmarks.peers.Peer;
 import io.streamlog.benchmarks.report.Row.Alone;
 import io.streamlog.benchmarks.report.Row.Growth;
+import java.util.ArrayList;
 import java.util.List;
 
 /** A run's results as Markdown. What was not measured is left out. */
 public final class Report {
     private static final String START = "<!-- results -->";
     private static final String END = "<!-- /results -->";
+    private static final double COLD = 0.25;
 
     private final Results results;
 
@@ -23,6 +25,7 @@ public final class Report {
         StringBuilder text = new StringBuilder(conditions + "\n\n");
         results.failures()
                 .forEach(failure -> text.append("**Failed:** ").append(failure).append("\n\n"));
+        text.append(report.stillCompiling());
         text.append(Targets.judge(results));
         text.append(report.rates("Messages a second", Peer.STREAM_LOG, List.of(Work.USUAL)));
         text.append(report.rates(
@@ -47,6 +50,24 @@ public final class Report {
             throw new IllegalArgumentException("The page needs a line " + START + " and, after it, a line " + END);
         }
         return page.substring(0, start) + START + "\n\n" + section + "\n" + page.substring(end);
+    }
+
+    /** A peer that shares its cores with the compiler looks slower than it is. */
+    private String stillCompiling() {
+        List<String> cold = new ArrayList<>();
+        for (Work work : results.works()) {
+            for (Peer peer : Peer.values()) {
+                if (results.median(new Row.Throughput(peer, work), Metric.COMPILING)
+                                .orElse(0.0)
+                        > COLD) {
+                    cold.add(peer.label() + " (" + work + ")");
+                }
+            }
+        }
+        return cold.isEmpty()
+                ? ""
+                : "Understated, since the JIT compiler worked for over a quarter of their rounds: "
+                        + String.join("; ", cold) + ".\n\n";
     }
 
     private Table rates(String title, Peer reference, List<Work> works) {

@@ -52,6 +52,15 @@ class ReportTest {
     }
 
     @Test
+    void aPeerThatWasStillCompilingIsNamedAsUnderstated() {
+        results.add(new Row.Throughput(Peer.STREAM_LOG, Work.USUAL), Map.of(Metric.SEND, 400.0, Metric.COMPILING, 0.1));
+        assertThat(report()).doesNotContain("Understated");
+
+        results.add(new Row.Throughput(Peer.KAFKA, Work.USUAL), Map.of(Metric.SEND, 100.0, Metric.COMPILING, 0.9));
+        assertThat(report()).contains("of their rounds: Kafka, pipelined (1 KiB, 1 sender).");
+    }
+
+    @Test
     void onlyTheMarkedSectionOfAPageIsRewritten() {
         String page = "before\n<!-- results -->\nold\n<!-- /results -->\nafter\n";
 

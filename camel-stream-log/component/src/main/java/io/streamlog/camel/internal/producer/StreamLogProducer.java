@@ -3,7 +3,6 @@ package io.streamlog.camel.internal.producer;
 import io.streamlog.DiskFailedException;
 import io.streamlog.DiskFullException;
 import io.streamlog.Message;
-import io.streamlog.OnFull;
 import io.streamlog.Receipt;
 import io.streamlog.StreamLog;
 import io.streamlog.StreamWriter;
@@ -48,7 +47,6 @@ public final class StreamLogProducer extends DefaultAsyncProducer {
             Receipt receipt = send(exchange);
             exchange.getMessage().setHeader(StreamLogConstants.OFFSET, receipt.offset());
             exchange.getMessage().setHeader(StreamLogConstants.TIMESTAMP, receipt.timestamp());
-
         } catch (IOException | InvalidPayloadException | RuntimeException e) {
             exchange.setException(e);
         }
@@ -91,9 +89,7 @@ public final class StreamLogProducer extends DefaultAsyncProducer {
         }
         OpenStream stream = held.open();
         Message message = mapper.toMessage(exchange, stream.settings());
-        boolean mayBlock =
-                stream.settings().onLimit() == OnFull.BLOCK || stream.settings().onDiskFull() == OnFull.BLOCK;
-        StreamWriter writer = mayBlock ? null : sharedWriter(stream.log());
+        StreamWriter writer = stream.mayBlock() ? null : sharedWriter(stream.log());
         if (writer != null) {
             try {
                 return writer.append(message);

@@ -1,0 +1,43 @@
+package io.streamlog.internal.write;
+
+import java.util.concurrent.TimeUnit;
+
+/** How fast a stream is being written, measured once in a stride of bytes. Not thread-safe. */
+final class Pace {
+    private static final long STRIDE = 256 << 10;
+    /** A stream is busy while it writes a stride in less than this. */
+    private static final long BUSY_NANOS = TimeUnit.MILLISECONDS.toNanos(125);
+
+    private long bytesInStride;
+    private long strideStartNanos = System.nanoTime() - BUSY_NANOS;
+    private long lastStrideBytes;
+    private long lastStrideNanos = BUSY_NANOS;
+
+    /** Counts an append, and returns whether it ends a stride. */
+    boolean count(int bytes) {
+        bytesInStride += bytes;
+        if (bytesInStride < STRIDE) {
+            return false;
+        }
+        long now = System.nanoTime();
+        lastStrideBytes = bytesInStride;
+        lastStrideNanos = Math.max(1, now - strideStartNanos);
+        bytesInStride = 0;
+        strideStartNanos = now;
+        return true;
+    }
+
+    boolean isBusy() {
+        return lastStrideNanos < BUSY_NANOS && System.nanoTime() - strideStartNanos < BUSY_NANOS;
+    }
+
+    /** Returns how much the stream would write in this time, at the pace of its last stride. */
+    long bytesIn(long nanos) {
+        return lastStrideBytes * nanos / lastStrideNanos;
+    }
+
+    /** Makes the stream count as not busy until it has written another stride. */
+    void forget() {
+        lastStrideNanos = BUSY_NANOS;
+    }
+}
