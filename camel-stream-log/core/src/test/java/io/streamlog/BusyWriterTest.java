@@ -10,6 +10,7 @@ import static org.awaitility.Awaitility.await;
 
 import io.streamlog.internal.fs.Disk;
 import java.io.IOException;
+import java.io.RandomAccessFile;
 import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.ScheduledFuture;
@@ -130,6 +131,37 @@ class BusyWriterTest extends StoreFixture {
 
         eventually()
                 .untilAsserted(() -> assertThat(Descriptors.below(directory)).noneMatch(file -> file.contains(".cq4")));
+    }
+
+    @Test
+    void aShortBurstReservesLittleMoreThanItWrote() throws Exception {
+        ScheduledThreadPoolExecutor prompt = new ScheduledThreadPoolExecutor(1);
+        try {
+            StreamStore store = open(builder("sync-interval=1h", directory).scheduler(prompt));
+            send(store.stream("activity").writer(), MESSAGES_IN_A_SEGMENT);
+            // A chore queues itself again at most once.
+            prompt.submit(() -> {}).get();
+            prompt.submit(() -> {}).get();
+
+            assertThat(diskUsage(directory)).isBetween(1_000_000L, 2_500_000L);
+        } finally {
+            closeStores();
+            prompt.shutdownNow();
+        }
+    }
+
+    @Test
+    void aSegmentThatWasCutShortIsNotExtendedOverTheHole() throws Exception {
+        StreamWriter writer = stalledStream("sync-interval=1h").writer();
+        send(writer, 1);
+        try (RandomAccessFile data = new RandomAccessFile(
+                Streams.dataFile(directory.resolve("activity"), 0).toFile(), "rw")) {
+            data.setLength(data.length() - 1);
+        }
+
+        assertThatThrownBy(() -> send(writer, MESSAGES_IN_A_SEGMENT))
+                .isInstanceOf(DiskFailedException.class)
+                .hasMessageContaining("another program has cut");
     }
 
     private StreamLog stalledStream(String limits) {

@@ -117,6 +117,12 @@ final class Reservation implements Closeable {
     private void step(long needed, StreamSettings settings, Preparation preparation) throws IOException {
         long step = Math.max(SMALLEST_STEP, Math.min(length, largestStep(settings)));
         long target = Disk.wholePages(Math.max(needed, Math.min(length + step, settings.segmentBytes())));
+        long size = file.size();
+        if (size < length) {
+            // Writing beyond the cut would leave a hole, and hide that appends may have been lost with it.
+            throw new IOException(
+                    "another program has cut its newest segment from " + length + " to " + size + " bytes");
+        }
         checkFreeSpace(stream, target - length, settings);
         try {
             // The kernel sizes its pages by the write. Small ones make each flush cheaper, large ones each append.

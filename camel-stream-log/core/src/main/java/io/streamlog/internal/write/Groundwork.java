@@ -30,7 +30,7 @@ final class Groundwork {
     /** Blocks are reserved for this long ahead, so that a moderate stream gets short bursts and a fast one few. */
     private static final long LEAD_NANOS = TimeUnit.MILLISECONDS.toNanos(50);
 
-    private static final long LEAST_LEAD = 1 << 20;
+    private static final long LEAST_LEAD = 512 << 10;
     private static final long MOST_LEAD = 8 << 20;
     /** As much as the bound on disk use leaves for a spare segment. It lasts until the background catches up. */
     private static final long SPARE_ROOM = 512 << 10;

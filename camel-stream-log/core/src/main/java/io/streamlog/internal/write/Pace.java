@@ -10,6 +10,7 @@ final class Pace {
 
     private long bytesInStride;
     private long strideStartNanos = System.nanoTime() - BUSY_NANOS;
+    private long bytesWhileBusy;
     private long lastStrideBytes;
     private long lastStrideNanos = BUSY_NANOS;
 
@@ -22,6 +23,7 @@ final class Pace {
         long now = System.nanoTime();
         lastStrideBytes = bytesInStride;
         lastStrideNanos = Math.max(1, now - strideStartNanos);
+        bytesWhileBusy = lastStrideNanos < BUSY_NANOS ? bytesWhileBusy + bytesInStride : 0;
         bytesInStride = 0;
         strideStartNanos = now;
         return true;
@@ -31,13 +33,17 @@ final class Pace {
         return lastStrideNanos < BUSY_NANOS && System.nanoTime() - strideStartNanos < BUSY_NANOS;
     }
 
-    /** Returns how much the stream would write in this time, at the pace of its last stride. */
+    /**
+     * Returns how much the stream may be expected to write in this time: at the pace of its last stride, but no more than
+     * it has written since it became busy, because a short burst is as fast as a long one.
+     */
     long bytesIn(long nanos) {
-        return lastStrideBytes * nanos / lastStrideNanos;
+        return Math.min(bytesWhileBusy, lastStrideBytes * nanos / lastStrideNanos);
     }
 
     /** Makes the stream count as not busy until it has written another stride. */
     void forget() {
         lastStrideNanos = BUSY_NANOS;
+        bytesWhileBusy = 0;
     }
 }
