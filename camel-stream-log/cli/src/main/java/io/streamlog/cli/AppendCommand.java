@@ -55,11 +55,6 @@ final class AppendCommand extends StreamCommand {
     String encoding = "UTF-8";
 
     @Override
-    boolean wantsJson() {
-        return json;
-    }
-
-    @Override
     String remedyWhenHeld() {
         return "While the application runs, send messages through one of its routes.";
     }

@@ -80,11 +80,6 @@ final class CatCommand extends StreamCommand {
     boolean json;
 
     @Override
-    boolean wantsJson() {
-        return json;
-    }
-
-    @Override
     Report runOnStream(StreamStore store) throws IOException {
         ReadOptions options = options();
         cancellation().waitOnlyBriefly();

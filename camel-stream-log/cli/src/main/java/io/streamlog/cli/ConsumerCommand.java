@@ -14,11 +14,6 @@ abstract class ConsumerCommand extends StreamCommand {
     @Mixin
     JsonFlag json = new JsonFlag();
 
-    @Override
-    final boolean wantsJson() {
-        return json.given;
-    }
-
     final Optional<StreamInfo.Consumer> findIn(StreamInfo info) {
         return info.consumers().stream()
                 .filter(each -> each.name().equals(consumer))

@@ -36,11 +36,6 @@ final class CopyCommand extends StreamCommand {
     JsonFlag json = new JsonFlag();
 
     @Override
-    boolean wantsJson() {
-        return json.given;
-    }
-
-    @Override
     Report runOnStream(StreamStore store) {
         Path target = RootCommand.directory("--to", to);
         Position end = range.end().orElse(Position.end());

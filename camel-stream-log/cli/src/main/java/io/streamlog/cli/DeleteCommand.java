@@ -22,11 +22,6 @@ final class DeleteCommand extends StreamCommand {
     JsonFlag json = new JsonFlag();
 
     @Override
-    boolean wantsJson() {
-        return json.given;
-    }
-
-    @Override
     String remedyWhenHeld() {
         return overJmx("delete") + " It needs only the named consumers to be stopped.";
     }

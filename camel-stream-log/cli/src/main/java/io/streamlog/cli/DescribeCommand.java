@@ -18,11 +18,6 @@ final class DescribeCommand extends StreamCommand {
     JsonFlag json = new JsonFlag();
 
     @Override
-    boolean wantsJson() {
-        return json.given;
-    }
-
-    @Override
     Report runOnStream(StreamStore store) {
         StreamInfo info = store.admin().describe(stream);
         Page page = page();

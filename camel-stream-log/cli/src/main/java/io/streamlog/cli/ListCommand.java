@@ -32,11 +32,6 @@ final class ListCommand extends StoreCommand {
     JsonFlag json = new JsonFlag();
 
     @Override
-    boolean wantsJson() {
-        return json.given;
-    }
-
-    @Override
     Report run(StreamStore store) {
         List<StreamInfo> streams = new ArrayList<>();
         List<String> problems = new ArrayList<>();

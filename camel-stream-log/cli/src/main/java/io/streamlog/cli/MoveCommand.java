@@ -20,11 +20,6 @@ final class MoveCommand extends StreamCommand {
     JsonFlag json = new JsonFlag();
 
     @Override
-    boolean wantsJson() {
-        return json.given;
-    }
-
-    @Override
     String remedyWhenHeld() {
         return overJmx("move");
     }

@@ -42,11 +42,6 @@ final class ReclaimCommand extends StoreCommand {
     JsonFlag json = new JsonFlag();
 
     @Override
-    boolean wantsJson() {
-        return json.given;
-    }
-
-    @Override
     Report run(StreamStore store) throws IOException {
         long wanted = Units.parseSize("--free", free);
         StreamAdmin admin = store.admin();

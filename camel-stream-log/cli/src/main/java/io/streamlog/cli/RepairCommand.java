@@ -14,11 +14,6 @@ final class RepairCommand extends StreamCommand {
     JsonFlag json = new JsonFlag();
 
     @Override
-    boolean wantsJson() {
-        return json.given;
-    }
-
-    @Override
     String remedyWhenHeld() {
         return overJmx("repair");
     }

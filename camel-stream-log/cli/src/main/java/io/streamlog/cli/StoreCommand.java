@@ -5,7 +5,9 @@ import io.streamlog.StreamStore;
 import java.io.IOException;
 import java.time.Clock;
 import java.util.concurrent.Callable;
+import picocli.CommandLine.Model.CommandSpec;
 import picocli.CommandLine.ParentCommand;
+import picocli.CommandLine.Spec;
 
 /** A command on the store in the {@code -d} directories. */
 abstract class StoreCommand implements Callable<Integer> {
@@ -13,10 +15,12 @@ abstract class StoreCommand implements Callable<Integer> {
     @SuppressWarnings("NullAway.Init") // Set by picocli.
     RootCommand root;
 
+    @Spec
+    @SuppressWarnings("NullAway.Init") // Set by picocli.
+    CommandSpec command;
+
     /** Does the work. The report is printed only once the store has closed, and so flushed, without a failure. */
     abstract Report run(StreamStore store) throws IOException;
-
-    abstract boolean wantsJson();
 
     @Override
     public final Integer call() throws IOException {
@@ -37,6 +41,11 @@ abstract class StoreCommand implements Callable<Integer> {
         }
         report.problems().forEach(problem -> console().notice("error: " + problem));
         return report.succeeded() ? RootCommand.SUCCESS : RootCommand.FAILURE;
+    }
+
+    /** Every command declares {@code --json}: as a {@link JsonFlag}, or in words of its own. */
+    final boolean wantsJson() {
+        return command.findOption("--json").<Boolean>getValue();
     }
 
     final Console console() {

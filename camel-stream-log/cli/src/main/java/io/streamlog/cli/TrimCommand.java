@@ -70,11 +70,6 @@ final class TrimCommand extends StreamCommand {
     JsonFlag json = new JsonFlag();
 
     @Override
-    boolean wantsJson() {
-        return json.given;
-    }
-
-    @Override
     Report runOnStream(StreamStore store) throws IOException {
         StreamAdmin admin = store.admin();
         TrimResult result = limits().stream()

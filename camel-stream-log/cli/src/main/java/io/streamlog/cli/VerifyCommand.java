@@ -26,11 +26,6 @@ final class VerifyCommand extends StoreCommand {
     JsonFlag json = new JsonFlag();
 
     @Override
-    boolean wantsJson() {
-        return json.given;
-    }
-
-    @Override
     Report run(StreamStore store) {
         StreamAdmin admin = store.admin();
         List<String> names =
@@ -52,7 +47,7 @@ final class VerifyCommand extends StoreCommand {
                 problems.add(name + ": " + e.getMessage());
             } catch (Cancellation.Cancelled e) {
                 console().clearStatus();
-                console().print(json.given ? "" : page.toString());
+                console().print(wantsJson() ? "" : page.toString());
                 throw e;
             }
         }
