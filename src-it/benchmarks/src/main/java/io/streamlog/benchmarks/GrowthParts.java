@@ -41,7 +41,7 @@ final class GrowthParts {
             forks.put(Growth.USUAL_SIZE, usual);
             forks.put(Growth.TENFOLD_SIZE, tenfold);
             alternate(forks, request(Probe.APPEND, 1100, 0));
-            alternate(forks, request(Probe.SEEK, 400, 0));
+            alternate(forks, request(Probe.SEEK, 1500, 0));
         } catch (IOException e) {
             fail(Part.SIZE, e, Growth.USUAL_SIZE, Growth.TENFOLD_SIZE);
         }
@@ -72,7 +72,8 @@ final class GrowthParts {
     }
 
     void idle() throws InterruptedException {
-        Request request = request(Probe.FILL, 5000, options.scaled(100));
+        // Long enough to include the look that each consumer takes for itself every 30 seconds.
+        Request request = request(Probe.FILL, 30_000, options.scaled(100));
         run.announce("idle: " + request.count() + " consumers");
         once(Probe.IDLE_WITH_WRITER, Growth.IDLE_WITH_WRITER, request);
         once(Probe.IDLE_WITHOUT_WRITER, Growth.IDLE_WITHOUT_WRITER, request);

@@ -14,6 +14,8 @@ public final class Metric {
     public static final String LONGEST = "longest";
     public static final String SEEK_OFFSET = "seek by offset";
     public static final String SEEK_TIME = "seek by time";
+    public static final String FIRST_SEEK_OFFSET = "first seek by offset";
+    public static final String FIRST_SEEK_TIME = "first seek by time";
 
     public static final String GIGABYTES = "GB";
 

@@ -41,7 +41,7 @@ final class IdleConsumers {
                     routes -> streams.forEach(stream -> routes.from("stream-log:" + stream + "?consumer-name=idle")
                             .process(exchange -> arrivals.release())));
             await(arrivals, streams.size());
-            settle(request.millis());
+            settle(request.millis() / 6);
 
             OperatingSystemMXBean system = ManagementFactory.getPlatformMXBean(OperatingSystemMXBean.class);
             long cpuBefore = system.getProcessCpuTime();

@@ -18,6 +18,7 @@ import java.nio.file.Path;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
@@ -82,7 +83,10 @@ final class LargeStream implements Subject {
         return sent;
     }
 
-    /** Opens a reader at a random offset and reads one message, then does the same at a random message's time. */
+    /**
+     * Opens a reader at a random offset and reads one message, then does the same at a random message's time. Each is done
+     * twice: the page cache may hold all of a small stream and little of a large one, so only the second compares the seeks.
+     */
     private Map<String, Double> seek(Duration time) {
         StreamStore store = Probe.storeOf(camel, STREAM);
         store.applyRetention();
@@ -90,24 +94,32 @@ final class LargeStream implements Subject {
         long first = log.firstOffset();
         long end = log.nextOffset();
 
-        List<Double> byOffset = new ArrayList<>();
-        List<Double> byTime = new ArrayList<>();
+        Map<String, List<Double>> micros = new HashMap<>();
         long deadline = System.nanoTime() + time.toNanos();
         do {
             long offset = random.nextLong(first, end);
-            long start = System.nanoTime();
-            StoredMessage found = readOne(log, Position.offset(offset));
-            byOffset.add((System.nanoTime() - start) / 1e3);
-            check(found.offset() == offset, "offset " + offset);
-
+            for (String metric : List.of(Metric.FIRST_SEEK_OFFSET, Metric.SEEK_OFFSET)) {
+                check(timed(log, Position.offset(offset), metric, micros).offset() == offset, "offset " + offset);
+            }
             long millis =
                     readOne(log, Position.offset(random.nextLong(first, end))).timestamp();
-            start = System.nanoTime();
-            found = readOne(log, Position.timestamp(Instant.ofEpochMilli(millis)));
-            byTime.add((System.nanoTime() - start) / 1e3);
-            check(found.timestamp() == millis, "time " + millis);
+            Position instant = Position.timestamp(Instant.ofEpochMilli(millis));
+            for (String metric : List.of(Metric.FIRST_SEEK_TIME, Metric.SEEK_TIME)) {
+                check(timed(log, instant, metric, micros).timestamp() == millis, "time " + millis);
+            }
         } while (System.nanoTime() - deadline < 0);
-        return Map.of(Metric.SEEK_OFFSET, new Sample(byOffset).median(), Metric.SEEK_TIME, new Sample(byTime).median());
+        Map<String, Double> medians = new HashMap<>();
+        micros.forEach((metric, times) -> medians.put(metric, new Sample(times).median()));
+        return medians;
+    }
+
+    private static StoredMessage timed(
+            StreamLog log, Position position, String metric, Map<String, List<Double>> micros) {
+        long start = System.nanoTime();
+        StoredMessage found = readOne(log, position);
+        long nanos = System.nanoTime() - start;
+        micros.computeIfAbsent(metric, unused -> new ArrayList<>()).add(nanos / 1e3);
+        return found;
     }
 
     private static StoredMessage readOne(StreamLog log, Position position) {

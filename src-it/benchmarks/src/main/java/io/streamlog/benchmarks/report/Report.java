@@ -142,8 +142,15 @@ public final class Report {
         compare(table, "size of the stream, GB", Growth.USUAL_SIZE, Growth.TENFOLD_SIZE, Metric.GIGABYTES);
         compare(table, "- sends a second", Growth.USUAL_SIZE, Growth.TENFOLD_SIZE, Metric.SEND);
         compare(table, "- replay of all of it, a second", Growth.USUAL_SIZE, Growth.TENFOLD_SIZE, Metric.REPLAY);
-        compare(table, "- seek by offset, µs", Growth.USUAL_SIZE, Growth.TENFOLD_SIZE, Metric.SEEK_OFFSET);
-        compare(table, "- seek by time, µs", Growth.USUAL_SIZE, Growth.TENFOLD_SIZE, Metric.SEEK_TIME);
+        compare(
+                table,
+                "- first seek to an offset, µs",
+                Growth.USUAL_SIZE,
+                Growth.TENFOLD_SIZE,
+                Metric.FIRST_SEEK_OFFSET);
+        compare(table, "- the same again, cached, µs", Growth.USUAL_SIZE, Growth.TENFOLD_SIZE, Metric.SEEK_OFFSET);
+        compare(table, "- first seek to a time, µs", Growth.USUAL_SIZE, Growth.TENFOLD_SIZE, Metric.FIRST_SEEK_TIME);
+        compare(table, "- the same again, cached, µs", Growth.USUAL_SIZE, Growth.TENFOLD_SIZE, Metric.SEEK_TIME);
         compare(table, "segments", Growth.USUAL_SEGMENTS, Growth.TENFOLD_SEGMENTS, Metric.COUNT);
         compare(table, "- opening, ms", Growth.USUAL_SEGMENTS, Growth.TENFOLD_SEGMENTS, Metric.OPEN_MILLIS);
         compare(table, "streams through toD", Growth.USUAL_STREAMS, Growth.TENFOLD_STREAMS, Metric.COUNT);

@@ -63,8 +63,8 @@ final class Targets {
     private void size() {
         needs(Growth.TENFOLD_SIZE, Metric.GIGABYTES, 10);
         atLeast("send, at 10 GB against 1 GB", 0.8, tenfoldSize(Metric.SEND));
-        atMost("seek by offset, at 10 GB against 1 GB", 1.5, "×", tenfoldSize(Metric.SEEK_OFFSET));
-        atMost("seek by time, at 10 GB against 1 GB", 1.5, "×", tenfoldSize(Metric.SEEK_TIME));
+        atMost("cached seek by offset, at 10 GB against 1 GB", 1.5, "×", tenfoldSize(Metric.SEEK_OFFSET));
+        atMost("cached seek by time, at 10 GB against 1 GB", 1.5, "×", tenfoldSize(Metric.SEEK_TIME));
         atMost(
                 "heap in which 10 GB is written and replayed",
                 128,
