@@ -12,6 +12,7 @@ import java.io.IOException;
 import java.util.concurrent.Executor;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.ReentrantLock;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -37,6 +38,7 @@ final class Groundwork {
 
     private final StreamFolder stream;
     private final StreamState state;
+    private final Supplier<Policy> inForce;
     private final Chore building;
     /** It has a chore of its own, because freeing blocks can wait on the disk for longer than a segment lasts. */
     private final Trash trash;
@@ -47,27 +49,24 @@ final class Groundwork {
     private final ReentrantLock spareLock = new ReentrantLock();
     private @Nullable SegmentFile spare;
 
-    /** The policy of the last stride. */
-    private @Nullable Policy paced;
-
     private boolean holdsSpace;
 
     /** Asks for blocks in a file, and for a spare segment with this much room unless that is 0. */
     private record Order(SegmentFile file, long reserveTo, int spareRoom, StreamSettings settings) {}
 
-    Groundwork(StreamFolder stream, StreamState state, Executor background) {
+    Groundwork(StreamFolder stream, StreamState state, Supplier<Policy> inForce, Executor background) {
         this.stream = stream;
         this.state = state;
+        this.inForce = inForce;
         this.building = new Chore(background, this::build);
         this.trash = new Trash(background);
     }
 
     /** Notes an append. Returns true once in a stride, when it is time to {@link #workAhead}. */
-    boolean countAppend(int record, Policy policy) throws IOException {
+    boolean countAppend(int record) throws IOException {
         if (!pace.count(record)) {
             return false;
         }
-        paced = policy;
         if (trash.isOverdue()) {
             trash.empty();
         }
@@ -80,7 +79,8 @@ final class Groundwork {
      *
      * @param record the length of the latest record, as a guess at those to come
      */
-    void workAhead(ActiveSegment segment, int record, Policy policy) {
+    void workAhead(ActiveSegment segment, int record) {
+        Policy policy = inForce.get();
         SegmentFile file = segment.file();
         if (!isBusy(policy) || file == null) {
             return;
@@ -99,7 +99,7 @@ final class Groundwork {
     }
 
     /** Returns an empty segment with room for a record: the one built ahead if it will do. */
-    SegmentFile nextSegment(int record, Policy policy) throws IOException {
+    SegmentFile nextSegment(int record) throws IOException {
         SegmentFile built = takeSpare();
         if (built != null && built.fits(record) && built.isReservedFor(record)) {
             return built;
@@ -107,13 +107,14 @@ final class Groundwork {
         if (built != null) {
             built.discard();
         }
-        return SegmentFile.prepare(stream.path(), newHeader(), record, policy.settings);
+        return SegmentFile.prepare(stream.path(), newHeader(), record, inForce.get().settings);
     }
 
     /** Releases what is left of a sealed or deleted segment: a moment later if the stream is busy. */
     void release(Closeable remains) throws IOException {
         trash.add(remains);
-        if (paced != null && isBusy(paced) && !trash.isOverdue() && hasSpaceToSpare(paced)) {
+        Policy policy = inForce.get();
+        if (isBusy(policy) && !trash.isOverdue() && hasSpaceToSpare(policy)) {
             holdsSpace = true;
         } else {
             trash.empty();

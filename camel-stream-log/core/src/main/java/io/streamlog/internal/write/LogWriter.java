@@ -71,7 +71,7 @@ public final class LogWriter {
         this.tail = new LiveTail(stream, state.state(), recovered.firstOffset());
         this.lastTimestamp = state.state().lastTimestamp();
         this.flusher = new Flusher(stream, state, tail, () -> lastTimestamp, owners::countFlush);
-        Groundwork groundwork = new Groundwork(stream, state.state(), task -> owners.schedule(task, 0));
+        Groundwork groundwork = new Groundwork(stream, state.state(), () -> policy, task -> owners.schedule(task, 0));
         this.segments = new Segments(stream, recovered, tail, flusher, groundwork);
         this.reaper = new Reaper(stream, segments, tail, flusher, owners);
         tail.publish();
@@ -301,7 +301,7 @@ public final class LogWriter {
         segments.append(record, receipt.timestamp(), current);
         if (segments.takeRolled()) {
             reaper.onRoll(current, now);
-            segments.workAhead(record.length(), current);
+            segments.workAhead(record.length());
         }
         return receipt;
     }

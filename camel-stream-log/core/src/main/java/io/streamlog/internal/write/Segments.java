@@ -94,7 +94,7 @@ final class Segments {
             seal();
         }
         if (active == null) {
-            SegmentFile next = groundwork.nextSegment(record, policy);
+            SegmentFile next = groundwork.nextSegment(record);
             active = ActiveSegment.start(next, tail.nextOffset());
             flusher.segmentOpened(active.folder());
             publishStarts();
@@ -110,8 +110,8 @@ final class Segments {
         segment.append(record, timestamp);
         tail.appendedUpTo(tail.nextOffset() + 1);
         // After a roll, retention has yet to make room.
-        if (groundwork.countAppend(record.length(), policy) && !rolled) {
-            groundwork.workAhead(segment, record.length(), policy);
+        if (groundwork.countAppend(record.length()) && !rolled) {
+            groundwork.workAhead(segment, record.length());
         }
         if (segment.messages() >= policy.segmentMessages
                 || segment.diskBytesWith(RecordFormat.CONTENT_AT) > policy.segmentBytes) {
@@ -145,9 +145,9 @@ final class Segments {
     }
 
     /** Follows the deletions of a roll, after which the disk has room for the new segment. */
-    void workAhead(int record, Policy policy) {
+    void workAhead(int record) {
         if (active != null) {
-            groundwork.workAhead(active, record, policy);
+            groundwork.workAhead(active, record);
         }
     }
 
