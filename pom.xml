@@ -5,7 +5,7 @@
 
   <groupId>io.streamlog</groupId>
   <artifactId>stream-log-parent</artifactId>
-  <version>0.1.0</version>
+  <version>0.2.0</version>
   <packaging>pom</packaging>
 
   <name>stream-log</name>

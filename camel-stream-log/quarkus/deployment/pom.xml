@@ -6,7 +6,7 @@
   <parent>
     <groupId>io.streamlog</groupId>
     <artifactId>camel-stream-log-quarkus-parent</artifactId>
-    <version>0.1.0</version>
+    <version>0.2.0</version>
   </parent>
 
   <artifactId>camel-stream-log-quarkus-deployment</artifactId>

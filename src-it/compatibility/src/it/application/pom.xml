@@ -20,7 +20,7 @@
     <dependency>
       <groupId>io.streamlog</groupId>
       <artifactId>camel-stream-log</artifactId>
-      <version>0.1.0</version>
+      <version>0.2.0</version>
     </dependency>
     <dependency>
       <groupId>org.apache.camel</groupId>
@@ -46,7 +46,7 @@
     <dependency>
       <groupId>io.streamlog</groupId>
       <artifactId>camel-stream-log-test</artifactId>
-      <version>0.1.0</version>
+      <version>0.2.0</version>
       <scope>test</scope>
     </dependency>
     <dependency>
