@@ -1,6 +1,6 @@
 package io.streamlog;
 
-import io.streamlog.internal.value.Values;
+import io.streamlog.internal.codec.Values;
 import java.util.Collections;
 import java.util.LinkedHashMap;
 import java.util.Map;

@@ -1,6 +1,6 @@
 package io.streamlog;
 
-import io.streamlog.internal.store.DiskStore;
+import io.streamlog.internal.disk.DiskStore;
 import java.nio.file.Path;
 import java.time.Clock;
 import java.util.List;

@@ -13,7 +13,7 @@ import org.junit.jupiter.api.Test;
 
 class ArchitectureTest {
     private static final String INTERNAL = "io.streamlog.internal..";
-    private static final String[] LEAVES = {"io.streamlog.internal.text", "io.streamlog.internal.value"};
+    private static final String[] LEAVES = {"io.streamlog.internal.text", "io.streamlog.internal.codec"};
 
     private static final JavaClasses CORE = new ClassFileImporter()
             .withImportOption(new ImportOption.DoNotIncludeTests())
@@ -31,7 +31,7 @@ class ArchitectureTest {
     void onlyOnePackageKnowsChronicle() {
         noClasses()
                 .that()
-                .resideOutsideOfPackage("io.streamlog.internal.chronicle")
+                .resideOutsideOfPackage("io.streamlog.internal.disk.chronicle")
                 .should()
                 .dependOnClassesThat()
                 .resideInAPackage("net.openhft..")

@@ -8,7 +8,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.awaitility.Awaitility.await;
 
-import io.streamlog.internal.fs.Disk;
+import io.streamlog.internal.disk.fs.Disk;
 import java.io.IOException;
 import java.io.RandomAccessFile;
 import java.time.Duration;

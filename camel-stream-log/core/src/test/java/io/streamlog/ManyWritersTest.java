@@ -6,7 +6,7 @@ import static io.streamlog.Streams.bodiesOf;
 import static io.streamlog.Streams.eventually;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.streamlog.internal.fs.Disk;
+import io.streamlog.internal.disk.fs.Disk;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;

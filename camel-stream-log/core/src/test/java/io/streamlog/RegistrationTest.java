@@ -5,7 +5,7 @@ import static io.streamlog.Streams.range;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import io.streamlog.internal.fs.Disk;
+import io.streamlog.internal.disk.fs.Disk;
 import java.io.IOException;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;

@@ -3,8 +3,8 @@ package io.streamlog.camel;
 import io.streamlog.StreamLogException;
 import io.streamlog.camel.internal.consumer.Browser;
 import io.streamlog.camel.internal.consumer.Completion;
+import io.streamlog.camel.internal.consumer.ExchangeMapper;
 import io.streamlog.camel.internal.consumer.PolledSubscription;
-import io.streamlog.camel.internal.consumer.Source;
 import io.streamlog.camel.internal.consumer.StreamLogConsumer;
 import io.streamlog.camel.internal.consumer.StreamLogPollingConsumer;
 import io.streamlog.camel.internal.options.ConsumerOptions;
@@ -208,8 +208,8 @@ public final class StreamLogEndpoint extends DefaultEndpoint implements Browsabl
                 streams, name, toString(), streamOptions.toDirectories(), streamOptions.toSettings());
     }
 
-    private Source source(ConsumerPlan plan) {
-        return new Source(reference(), plan, headerFilterStrategy);
+    private ExchangeMapper source(ConsumerPlan plan) {
+        return new ExchangeMapper(reference(), plan, headerFilterStrategy);
     }
 
     private Browser browser() {

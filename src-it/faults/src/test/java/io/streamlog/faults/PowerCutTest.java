@@ -21,9 +21,9 @@ import io.streamlog.faults.rig.Rig;
 import io.streamlog.faults.rig.Rounds;
 import io.streamlog.faults.rig.SmallDisk;
 import io.streamlog.faults.rig.Stores;
-import io.streamlog.internal.fs.Disk;
-import io.streamlog.internal.stream.StreamFolder;
-import io.streamlog.internal.write.Recovery;
+import io.streamlog.internal.disk.fs.Disk;
+import io.streamlog.internal.disk.log.LogRecovery;
+import io.streamlog.internal.disk.state.StreamFolder;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -172,7 +172,7 @@ class PowerCutTest {
     private int removeSetAside() throws IOException {
         Path stream = disk.path().resolve(STREAM);
         List<String> names = Folders.names(stream).stream()
-                .filter(name -> name.startsWith(Recovery.SET_ASIDE_PREFIX))
+                .filter(name -> name.startsWith(LogRecovery.SET_ASIDE_PREFIX))
                 .toList();
         for (String name : names) {
             Folders.delete(stream.resolve(name));

@@ -18,10 +18,10 @@ import io.streamlog.faults.rig.Ledger;
 import io.streamlog.faults.rig.Rig;
 import io.streamlog.faults.rig.Shell;
 import io.streamlog.faults.rig.Stores;
-import io.streamlog.internal.fs.Disk;
-import io.streamlog.internal.segment.SegmentFolder;
-import io.streamlog.internal.stream.StreamFolder;
-import io.streamlog.internal.stream.Survey;
+import io.streamlog.internal.disk.fs.Disk;
+import io.streamlog.internal.disk.segment.SegmentFolder;
+import io.streamlog.internal.disk.state.LogScan;
+import io.streamlog.internal.disk.state.StreamFolder;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -160,9 +160,9 @@ class ProcessesTest {
 
         StreamFolder stream = new StreamFolder("orders", data.resolve("orders"));
         for (int fault = 0; fault < 5; fault++) {
-            List<Survey.Segment> segments =
-                    Survey.of(stream, stream.readState()).segments();
-            Survey.Segment active = segments.get(segments.size() - 1);
+            List<LogScan.Segment> segments =
+                    LogScan.of(stream, stream.readState()).segments();
+            LogScan.Segment active = segments.get(segments.size() - 1);
             // Every record so far stays whole, and one of the next runs into the missing page.
             Shell.run(
                     "truncate",

@@ -18,7 +18,7 @@ import io.streamlog.faults.rig.Payloads;
 import io.streamlog.faults.rig.Rig;
 import io.streamlog.faults.rig.Rounds;
 import io.streamlog.faults.rig.Stores;
-import io.streamlog.internal.segment.SegmentFolder;
+import io.streamlog.internal.disk.segment.SegmentFolder;
 import java.nio.file.Path;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.stream.Stream;

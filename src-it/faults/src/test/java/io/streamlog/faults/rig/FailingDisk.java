@@ -4,7 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.streamlog.DiskFailedException;
 import io.streamlog.DiskFullException;
-import io.streamlog.internal.fs.Disk;
+import io.streamlog.internal.disk.fs.Disk;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;

@@ -1,7 +1,7 @@
 package io.streamlog.faults.rig;
 
-import io.streamlog.internal.chronicle.QueueLayout;
-import io.streamlog.internal.fs.Disk;
+import io.streamlog.internal.disk.chronicle.QueueLayout;
+import io.streamlog.internal.disk.fs.Disk;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;

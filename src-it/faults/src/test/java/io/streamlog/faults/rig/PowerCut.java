@@ -1,7 +1,7 @@
 package io.streamlog.faults.rig;
 
-import io.streamlog.internal.fs.Disk;
-import io.streamlog.internal.segment.SegmentFolder;
+import io.streamlog.internal.disk.fs.Disk;
+import io.streamlog.internal.disk.segment.SegmentFolder;
 import java.io.FileOutputStream;
 import java.io.IOException;
 import java.io.RandomAccessFile;

@@ -20,9 +20,9 @@ import org.apache.camel.spi.BrowsableEndpoint.BrowseStatus;
 /** Shows what an endpoint's consumer would receive next, and changes nothing. */
 public final class Browser {
     private final Endpoint endpoint;
-    private final Source source;
+    private final ExchangeMapper source;
 
-    public Browser(Endpoint endpoint, Source source) {
+    public Browser(Endpoint endpoint, ExchangeMapper source) {
         this.endpoint = endpoint;
         this.source = source;
     }

@@ -23,7 +23,7 @@ final class Dispatcher {
     private static final Duration POLL_TIMEOUT = Duration.ofHours(1);
 
     private final StreamLogConsumer consumer;
-    private final Source source;
+    private final ExchangeMapper source;
     private final Completion completion;
     private final Reading reading;
     private final Subscription subscription;
@@ -35,7 +35,7 @@ final class Dispatcher {
     private volatile boolean stopped;
     private volatile @Nullable Throwable failure;
 
-    Dispatcher(StreamLogConsumer consumer, Source source, Completion completion) {
+    Dispatcher(StreamLogConsumer consumer, ExchangeMapper source, Completion completion) {
         this.consumer = consumer;
         this.source = source;
         this.completion = completion;

@@ -22,7 +22,7 @@ public final class PolledSubscription {
     }
 
     /** Returns the subscription, which is a new one if a restart of the component has closed the last. */
-    synchronized Subscription get(Source source) {
+    synchronized Subscription get(ExchangeMapper source) {
         if (users == 0) {
             throw new IllegalStateException(
                     "The polling consumer of " + source.reference().uri() + " is not started.");

@@ -15,20 +15,20 @@ import org.slf4j.LoggerFactory;
 final class Reading implements ConsumerView {
     private static final Logger LOG = LoggerFactory.getLogger(Reading.class);
 
-    private final Source source;
+    private final ExchangeMapper source;
     private final @Nullable String routeId;
     private final Claim claim;
     private final Subscription subscription;
     private volatile Subscription.@Nullable Status lastStatus;
 
-    private Reading(Source source, @Nullable String routeId, Claim claim, Subscription subscription) {
+    private Reading(ExchangeMapper source, @Nullable String routeId, Claim claim, Subscription subscription) {
         this.source = source;
         this.routeId = routeId;
         this.claim = claim;
         this.subscription = subscription;
     }
 
-    static Reading open(Source source, @Nullable String routeId) {
+    static Reading open(ExchangeMapper source, @Nullable String routeId) {
         Claim claim = source.reference().use();
         Reading reading;
         try {
@@ -49,7 +49,7 @@ final class Reading implements ConsumerView {
     }
 
     /** Stops listing the earlier consumer of a route. */
-    static void forgetFailed(Source source, String routeId) {
+    static void forgetFailed(ExchangeMapper source, String routeId) {
         source.streams().consumers().removeIf(consumer -> routeId.equals(consumer.routeId()));
     }
 

@@ -20,7 +20,7 @@ public final class StreamLogConsumer extends DefaultConsumer implements Suspenda
     // An ack that never comes, as from an aggregator that is not full, must not cost every stop its whole timeout.
     private static final Duration PATIENCE_FOR_ACKS = Duration.ofSeconds(5);
 
-    private final Source source;
+    private final ExchangeMapper source;
     private final Completion completion;
     private final boolean hasOwnExceptionHandler;
     private volatile @Nullable Dispatcher dispatcher;
@@ -28,7 +28,8 @@ public final class StreamLogConsumer extends DefaultConsumer implements Suspenda
     private int awaitedAcks;
     private long awaitedSince;
 
-    public StreamLogConsumer(DefaultEndpoint endpoint, Processor processor, Source source, Completion completion) {
+    public StreamLogConsumer(
+            DefaultEndpoint endpoint, Processor processor, ExchangeMapper source, Completion completion) {
         super(endpoint, processor);
         this.source = source;
         this.completion = completion;

@@ -23,11 +23,11 @@ public final class StreamLogPollingConsumer extends PollingConsumerSupport imple
     // shared subscription cannot be paused.
     private static final long LONGEST_WAIT_NANOS = TimeUnit.MILLISECONDS.toNanos(500);
 
-    private final Source source;
+    private final ExchangeMapper source;
     private final PolledSubscription shared;
     private boolean joined;
 
-    public StreamLogPollingConsumer(Endpoint endpoint, Source source, PolledSubscription shared) {
+    public StreamLogPollingConsumer(Endpoint endpoint, ExchangeMapper source, PolledSubscription shared) {
         super(endpoint);
         this.source = source;
         this.shared = shared;

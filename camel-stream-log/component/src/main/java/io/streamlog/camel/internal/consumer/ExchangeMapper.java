@@ -1,0 +1,119 @@
+package io.streamlog.camel.internal.consumer;
+
+import io.streamlog.Delivery;
+import io.streamlog.StoredMessage;
+import io.streamlog.StreamLogException;
+import io.streamlog.camel.Acknowledgement;
+import io.streamlog.camel.StreamLogConstants;
+import io.streamlog.camel.internal.options.ConsumerPlan;
+import io.streamlog.camel.internal.streams.StreamReference;
+import io.streamlog.camel.internal.streams.Streams;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import org.apache.camel.Endpoint;
+import org.apache.camel.Exchange;
+import org.apache.camel.spi.HeaderFilterStrategy;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What an endpoint reads, how a delivery becomes an exchange, and when that exchange is finished.
+ *
+ * @param reference the stream
+ * @param plan the consumer options
+ * @param headerFilter null to receive every stored header
+ */
+public record ExchangeMapper(
+        StreamReference reference,
+        ConsumerPlan plan,
+        @Nullable HeaderFilterStrategy headerFilter) {
+
+    Streams streams() {
+        return reference.streams();
+    }
+
+    @Nullable
+    String consumerName() {
+        return plan.subscription().consumerName().orElse(null);
+    }
+
+    void fill(Exchange exchange, Delivery delivery, Endpoint endpoint) {
+        if (plan.batched()) {
+            fillBatch(exchange, delivery, endpoint);
+        } else {
+            fill(exchange, delivery.message(), delivery.attempt());
+        }
+        if (plan.manualAck()) {
+            exchange.getIn().setHeader(StreamLogConstants.ACK, new ManualAck(delivery));
+        }
+    }
+
+    void fill(Exchange exchange, StoredMessage stored, int attempt) {
+        ReceivedMessages.fill(exchange, stored, headerFilter);
+        describe(exchange.getIn().getHeaders(), stored, attempt, stored.skipped());
+    }
+
+    /** Returns why an exchange that is done is unfinished, or null if it is finished. */
+    @Nullable
+    Throwable failureOf(Exchange exchange) {
+        if (exchange.getException() != null) {
+            return exchange.getException();
+        }
+        if (exchange.isRollbackOnly() || exchange.isRollbackOnlyLast()) {
+            return new StreamLogException(
+                    "The exchange was marked rollback-only.",
+                    exchange.getProperty(Exchange.EXCEPTION_CAUGHT, Throwable.class));
+        }
+        return streams().deadLetters().failureOf(exchange);
+    }
+
+    private void fillBatch(Exchange batch, Delivery delivery, Endpoint endpoint) {
+        List<Exchange> exchanges = new ArrayList<>(delivery.messages().size());
+        long skipped = 0;
+        for (StoredMessage stored : delivery.messages()) {
+            // Never pooled: the application may keep them after the batch is done.
+            Exchange exchange = endpoint.createExchange();
+            fill(exchange, stored, delivery.attempt());
+            exchanges.add(exchange);
+            skipped += stored.skipped();
+        }
+        batch.getIn().setBody(exchanges);
+        describe(batch.getIn().getHeaders(), delivery.message(), delivery.attempt(), skipped);
+    }
+
+    private void describe(Map<String, Object> headers, StoredMessage stored, int attempt, long skipped) {
+        headers.put(StreamLogConstants.OFFSET, stored.offset());
+        headers.put(StreamLogConstants.NAME, reference.name());
+        headers.put(StreamLogConstants.TIMESTAMP, stored.timestamp());
+        if (attempt > 1) {
+            headers.put(StreamLogConstants.ATTEMPT, attempt);
+        }
+        if (skipped > 0) {
+            headers.put(StreamLogConstants.SKIPPED, skipped);
+        }
+    }
+
+    private static final class ManualAck implements Acknowledgement {
+        private final Delivery delivery;
+
+        ManualAck(Delivery delivery) {
+            this.delivery = delivery;
+        }
+
+        @Override
+        public void ack() {
+            delivery.ack();
+        }
+
+        @Override
+        public void nack(Throwable cause) {
+            delivery.nack(Objects.requireNonNull(cause, "cause"));
+        }
+
+        @Override
+        public String toString() {
+            return "Acknowledgement of offset " + delivery.message().offset();
+        }
+    }
+}

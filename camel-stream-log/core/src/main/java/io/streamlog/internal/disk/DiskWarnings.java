@@ -1,0 +1,81 @@
+package io.streamlog.internal.disk;
+
+import io.streamlog.StreamSettings;
+import io.streamlog.internal.disk.fs.Disk;
+import io.streamlog.internal.disk.state.StreamFolder;
+import io.streamlog.internal.text.Sizes;
+import java.io.IOException;
+import java.nio.file.FileStore;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.HashMap;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Set;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** Logs each stream's limits once, and warns of disks that cannot keep what those limits promise. Thread-safe. */
+final class DiskWarnings {
+    private static final Logger LOG = LoggerFactory.getLogger(DiskWarnings.class);
+    private static final Set<String> COPY_ON_WRITE = Set.of("btrfs", "zfs", "apfs", "bcachefs", "refs");
+    private static final Set<String> NETWORK =
+            Set.of("nfs", "nfs4", "cifs", "smb3", "smbfs", "9p", "ceph", "lustre", "fuse.sshfs", "fuse.glusterfs");
+
+    private final Map<Path, StreamSettings> announced = new HashMap<>();
+    private final Map<Path, Budget> budgetsByDirectory = new HashMap<>();
+    private final Map<FileStore, Budget> budgetsByDisk = new HashMap<>();
+
+    synchronized void announce(StreamFolder stream, StreamSettings settings) {
+        StreamSettings before = announced.put(stream.path(), settings);
+        if (settings.equals(before)) {
+            return;
+        }
+        if (before == null || !before.toString().equals(settings.toString())) {
+            LOG.info("Stream '{}' in {} {}.", stream.name(), stream.path(), settings);
+        }
+        Path directory = Disk.parentOf(stream.path());
+        Budget budget = budgetsByDirectory.computeIfAbsent(directory, this::inspect);
+        budget.promised += settings.maxBytes().orElse(0);
+        budget.promised -= before == null ? 0 : before.maxBytes().orElse(0);
+        long size = directory.toFile().getTotalSpace();
+        if (size > 0 && budget.promised > size && !budget.warned) {
+            budget.warned = true;
+            LOG.warn(
+                    "The max-bytes of the streams on the disk of {} add up to {}, but it holds {}. It will fill before"
+                            + " they are reached: lower them, or grow the disk.",
+                    directory,
+                    Sizes.format((long) budget.promised),
+                    Sizes.format(size));
+        }
+    }
+
+    private Budget inspect(Path directory) {
+        try {
+            FileStore disk = Files.getFileStore(directory);
+            String type = disk.type().toLowerCase(Locale.ROOT);
+            if (COPY_ON_WRITE.contains(type)) {
+                LOG.warn(
+                        "{} is on {}, which copies on write, so blocks cannot be reserved. Only min-free-bytes guards"
+                                + " against a full disk there: set it generously.",
+                        directory,
+                        type);
+            } else if (NETWORK.contains(type)) {
+                LOG.warn(
+                        "{} is on {}, a network filesystem, which Chronicle Queue does not support. Use a local disk.",
+                        directory,
+                        type);
+            }
+            return budgetsByDisk.computeIfAbsent(disk, first -> new Budget());
+        } catch (IOException unknownMount) {
+            return new Budget();
+        }
+    }
+
+    private static final class Budget {
+        /** A sum of limits can exceed a long. */
+        double promised;
+
+        boolean warned;
+    }
+}

@@ -1,0 +1,107 @@
+package io.streamlog.internal.disk;
+
+import io.streamlog.StreamLockedException;
+import io.streamlog.StreamLogException;
+import io.streamlog.StreamSettings;
+import io.streamlog.internal.disk.directory.Directories;
+import io.streamlog.internal.disk.directory.DirectoryLocator;
+import io.streamlog.internal.disk.log.Visit;
+import io.streamlog.internal.disk.log.Writers;
+import io.streamlog.internal.disk.state.LogScan;
+import io.streamlog.internal.disk.state.StreamFolder;
+import io.streamlog.internal.disk.state.StreamState;
+import java.io.IOException;
+import java.time.Clock;
+import java.time.Duration;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.Map;
+import java.util.OptionalLong;
+import java.util.Set;
+import java.util.function.Predicate;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * Ages the streams that were last written under the store's default {@code max-age} and that nobody names any more, such
+ * as those of idle tenants. A stream is opened only when something in it is due. Thread-safe.
+ */
+final class IdleStreamCleaner {
+    private static final Logger LOG = LoggerFactory.getLogger(IdleStreamCleaner.class);
+
+    private final Directories directories;
+    private final Clock clock;
+    private final Duration maxAge;
+    private final Predicate<String> isNamed;
+    private final Map<String, Long> oldestTimestamps = new HashMap<>();
+    private final Set<String> failing = new HashSet<>();
+    private long lastSweep;
+
+    IdleStreamCleaner(Directories directories, Clock clock, Duration maxAge, Predicate<String> isNamed) {
+        this.directories = directories;
+        this.clock = clock;
+        this.maxAge = maxAge;
+        this.isNamed = isNamed;
+    }
+
+    synchronized void sweepIfDue() {
+        if (Math.abs(clock.millis() - lastSweep) >= Math.max(500, maxAge.toMillis() / 200)) {
+            sweep();
+        }
+    }
+
+    synchronized void sweep() {
+        long now = clock.millis();
+        lastSweep = now;
+        Set<String> streams = directories.streams();
+        oldestTimestamps.keySet().retainAll(streams);
+        failing.retainAll(streams);
+        for (String name : streams) {
+            Long oldest = oldestTimestamps.get(name);
+            if (!isNamed.test(name) && (oldest == null || isExpired(oldest, now))) {
+                oldestTimestamps.remove(name);
+                age(name, now).ifPresent(time -> oldestTimestamps.put(name, time));
+            }
+        }
+    }
+
+    /** Returns a time that no segment of the stream ends before, or empty if the next sweep must look again. */
+    private OptionalLong age(String name, long now) {
+        try {
+            StreamFolder stream = new DirectoryLocator(directories, name).find();
+            if (stream == null || Writers.find(stream) != null) {
+                return OptionalLong.empty();
+            }
+            long oldest = oldestTimestamp(stream, now);
+            if (isExpired(oldest, now)) {
+                Visit.pay(stream, clock, StreamSettings.defaults().withMaxAge(maxAge), writer -> {});
+                oldest = oldestTimestamp(stream, now);
+            }
+            failing.remove(name);
+            return OptionalLong.of(oldest);
+        } catch (StreamLockedException itsWriterAgesIt) {
+            return OptionalLong.empty();
+        } catch (IOException | StreamLogException e) {
+            if (failing.add(name)) {
+                LOG.warn("Cannot apply max-age to the idle stream '{}': {}", name, e.getMessage());
+            }
+            return OptionalLong.empty();
+        }
+    }
+
+    private static long oldestTimestamp(StreamFolder stream, long now) throws IOException {
+        StreamState state = stream.readState();
+        if (!state.recorded().agesByDefault()) {
+            return now;
+        }
+        return LogScan.of(stream, state).segments().stream()
+                .filter(segment -> segment.extent().messages() > 0)
+                .mapToLong(segment -> segment.extent().lastTimestamp())
+                .findFirst()
+                .orElse(now);
+    }
+
+    private boolean isExpired(long timestamp, long now) {
+        return now - timestamp > maxAge.toMillis();
+    }
+}

@@ -1,0 +1,145 @@
+package io.streamlog.internal.disk.admin;
+
+import io.streamlog.CorruptStreamException;
+import io.streamlog.Position;
+import io.streamlog.Progress;
+import io.streamlog.StreamLogException;
+import io.streamlog.StreamSettings;
+import io.streamlog.internal.disk.directory.DataDirectory;
+import io.streamlog.internal.disk.fs.Disk;
+import io.streamlog.internal.disk.read.LogCursor;
+import io.streamlog.internal.disk.read.Loss;
+import io.streamlog.internal.disk.read.OffsetResolver;
+import io.streamlog.internal.disk.record.RecordView;
+import io.streamlog.internal.disk.segment.SegmentHeader;
+import io.streamlog.internal.disk.state.PositionFiles;
+import io.streamlog.internal.disk.state.StateFile;
+import io.streamlog.internal.disk.state.StreamFolder;
+import io.streamlog.internal.disk.state.StreamLocator;
+import io.streamlog.internal.disk.state.StreamState;
+import io.streamlog.internal.engine.LogPosition;
+import io.streamlog.internal.text.Names;
+import io.streamlog.internal.text.Text;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.time.Clock;
+import java.util.Map;
+import java.util.Objects;
+import java.util.UUID;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** Copies a range of a live stream, record by verified record, into a stream of its own. One instance makes one copy. */
+final class Copier {
+    private static final Logger LOG = LoggerFactory.getLogger(Copier.class);
+
+    private final LogSnapshot source;
+    private final LogCursor records;
+    private final long until;
+    private final StreamSettings settings;
+    private final UUID id = UUID.randomUUID();
+    private @Nullable SegmentBuilder segment;
+    private long lastTimestamp = Long.MIN_VALUE;
+
+    Copier(StreamLocator locator, StreamFolder stream, Position start, Position until, Clock clock) throws IOException {
+        this.source = LogSnapshot.of(stream);
+        this.until = Math.min(
+                source.nextOffset(),
+                OffsetResolver.resolve(stream, until, clock).offset());
+        LogPosition from = OffsetResolver.resolve(stream, start, clock);
+        this.records = new LogCursor(
+                locator, from.at(Math.min(from.offset(), this.until)), "The copy of stream '" + stream.name() + "'");
+        StreamSettings recorded = source.state().recorded().settings();
+        this.settings = recorded.with("sync", "interval");
+    }
+
+    StreamFolder copyTo(Path directory, Progress progress) throws IOException {
+        String name = source.stream().name();
+        Disk.ensureFolder(directory, source.stream().path());
+        StreamFolder target = new DataDirectory(directory).folderOf(name);
+        Names.checkDistinct("stream", name, Disk.list(directory));
+        if (Disk.exists(target.path())) {
+            throw new StreamLogException("Cannot copy stream '" + name + "': " + target.path()
+                    + " exists already. Delete it, or copy to another directory.");
+        }
+        StreamFolder draft = new StreamFolder(name, Disk.hiddenIn(directory, ".copying-"));
+        try {
+            Disk.createFolder(draft.path());
+            Disk.takeOwner(draft.path(), source.stream().path());
+            try {
+                copyRecords(draft, progress);
+            } finally {
+                if (segment != null) {
+                    segment.close();
+                }
+            }
+            finish(draft);
+            Disk.rename(draft.path(), target.path());
+        } catch (IOException | RuntimeException e) {
+            Disk.discard(draft.path(), e);
+            throw e;
+        }
+        Disk.forceFolder(directory);
+        return target;
+    }
+
+    private void copyRecords(StreamFolder draft, Progress progress) throws IOException {
+        long count = Math.max(1, source.nextOffset() - source.firstOffset());
+        long share = Math.max(0, until - Math.max(records.position(), source.firstOffset()));
+        ProgressCounter meter = new ProgressCounter(progress, (long) ((double) source.bytes() * share / count));
+        while (records.position() < until) {
+            RecordView record = records.next();
+            if (records.rewinds() > 0 || (record == null && records.loss() == null)) {
+                throw new StreamLogException("Stream '" + draft.name()
+                        + "' was deleted or recovered while it was being copied. Nothing was kept; copy it again.");
+            }
+            if (record == null) {
+                passOver(Objects.requireNonNull(records.loss()));
+                continue;
+            }
+            if (segment != null && !segment.accepts(record)) {
+                segment.finish(record.offset(), lastTimestamp);
+                segment = null;
+            }
+            if (segment == null) {
+                SegmentHeader header = SegmentHeader.create(id, 0);
+                segment = new SegmentBuilder(draft.path(), header, record.offset(), record.length(), settings);
+            }
+            segment.add(record);
+            lastTimestamp = record.timestamp();
+            meter.add(record.length());
+        }
+        if (segment != null) {
+            segment.finish(until, lastTimestamp);
+        }
+        meter.finish();
+    }
+
+    private void passOver(Loss loss) {
+        long end = Math.min(loss.until(), until);
+        String offsets = Text.offsets(loss.from(), end);
+        if (loss.damagedFile() != null) {
+            throw new CorruptStreamException("Cannot copy " + offsets + ": " + loss.damagedFile()
+                    + " is damaged or missing. " + source.stream().repairAdvice());
+        }
+        LOG.warn(
+                "The copy of stream '{}' lacks {}, which the stream no longer holds.",
+                source.stream().name(),
+                offsets);
+        records.skipTo(end);
+    }
+
+    private void finish(StreamFolder draft) throws IOException {
+        PositionFiles positions = new PositionFiles(draft);
+        for (Map.Entry<String, Long> consumer : source.consumers().entrySet()) {
+            long offset = Math.max(0, Math.min(until, consumer.getValue()));
+            positions.write(consumer.getKey(), new LogPosition(id, 0, offset, LogPosition.ANY_TIME, false));
+        }
+        // Not marked as aged by default, so that a backup among live streams is never emptied.
+        StreamState.Recorded recorded =
+                new StreamState.Recorded(source.state().recorded().options(), false);
+        StateFile.publish(
+                draft, StreamState.fresh(id).withFlushed(until, lastTimestamp).withRecorded(recorded));
+    }
+}

@@ -1,0 +1,227 @@
+package io.streamlog.internal.disk.admin;
+
+import io.streamlog.DirectoryInfo;
+import io.streamlog.DiskFailedException;
+import io.streamlog.Inspection;
+import io.streamlog.NoSuchStreamException;
+import io.streamlog.Position;
+import io.streamlog.Progress;
+import io.streamlog.StreamAdmin;
+import io.streamlog.StreamInfo;
+import io.streamlog.StreamSettings;
+import io.streamlog.Trim;
+import io.streamlog.TrimMode;
+import io.streamlog.TrimResult;
+import io.streamlog.internal.disk.directory.DataDirectory;
+import io.streamlog.internal.disk.directory.Directories;
+import io.streamlog.internal.disk.directory.DirectoryLocator;
+import io.streamlog.internal.disk.fs.Disk;
+import io.streamlog.internal.disk.fs.DiskErrors;
+import io.streamlog.internal.disk.fs.FileLocks;
+import io.streamlog.internal.disk.log.Writers;
+import io.streamlog.internal.disk.read.OffsetResolver;
+import io.streamlog.internal.disk.state.MappedPosition;
+import io.streamlog.internal.disk.state.PositionFiles;
+import io.streamlog.internal.disk.state.StreamFolder;
+import io.streamlog.internal.engine.LogPosition;
+import io.streamlog.internal.text.Names;
+import java.io.IOException;
+import java.nio.file.NoSuchFileException;
+import java.nio.file.Path;
+import java.time.Clock;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+
+/** Finds the stream that an operation names, hands it to the class that does the work, and words its failures. */
+public final class DiskAdmin implements StreamAdmin {
+    private final Directories directories;
+    private final Clock clock;
+    private final StreamSettings defaults;
+    private final Runnable requireOpen;
+    private final RunningConsumers consumers;
+
+    public DiskAdmin(
+            Directories directories,
+            Clock clock,
+            StreamSettings defaults,
+            Runnable requireOpen,
+            RunningConsumers consumers) {
+        this.directories = directories;
+        this.clock = clock;
+        this.defaults = defaults;
+        this.requireOpen = requireOpen;
+        this.consumers = consumers;
+    }
+
+    @Override
+    public List<String> streams() {
+        return List.copyOf(directories.streams());
+    }
+
+    @Override
+    public List<DirectoryInfo> directories() {
+        return directories.all().stream().map(directories::describe).toList();
+    }
+
+    @Override
+    public StreamInfo describe(String stream) {
+        return onUnmoved(stream, "describe", folder -> LogSnapshot.of(folder).toInfo());
+    }
+
+    @Override
+    public TrimResult trim(String stream, Trim trim, TrimMode... modes) {
+        return on(stream, "trim", folder -> new Trimmer(clock, modes).trim(folder, trim));
+    }
+
+    @Override
+    public List<TrimResult> reclaim(long freeBytes, TrimMode... modes) {
+        requireOpen.run();
+        try {
+            return new Reclaimer(directories, new Trimmer(clock, modes)).reclaim(freeBytes);
+        } catch (IOException e) {
+            throw DiskErrors.translate(
+                    e, "reclaim space", directories.all().get(0).path());
+        }
+    }
+
+    @Override
+    public StreamInfo copy(String stream, Path directory, Position start, Position until, Progress progress) {
+        Path target = directory.toAbsolutePath().normalize();
+        if (own(target).isPresent()) {
+            throw new IllegalArgumentException("Cannot copy stream '" + stream + "' to " + target
+                    + ": that is a data directory, and a name may be in only one. Move it, or copy it elsewhere.");
+        }
+        DirectoryLocator locator = new DirectoryLocator(directories, stream);
+        Copier copier = on(stream, "copy", folder -> new Copier(locator, folder, start, until, clock));
+        try {
+            return LogSnapshot.of(copier.copyTo(target, progress)).toInfo();
+        } catch (IOException e) {
+            throw DiskErrors.translate(e, "make a copy of stream '" + stream + "'", target);
+        }
+    }
+
+    @Override
+    public void move(String stream, Path directory, Progress progress) {
+        DataDirectory target = own(directory)
+                .orElseThrow(() -> new IllegalArgumentException("Cannot move stream '" + stream + "' to " + directory
+                        + ": it would not be found there. Name it as one of the data directories, which are "
+                        + directoryNames() + "."));
+        StreamFolder source = on(stream, "move", folder -> folder);
+        DirectoryInfo state = directories.describe(target);
+        if (state.state() == DirectoryInfo.State.OFFLINE || state.state() == DirectoryInfo.State.READ_ONLY) {
+            throw new DiskFailedException(
+                    "Cannot move stream '" + stream + "' to " + target.path() + ": " + state.problem() + ".", null);
+        }
+        try {
+            Disk.ensureFolder(target.path(), source.path());
+            directories.markAll();
+            StreamRemover.removeLeftovers(directories, source);
+            StreamFolder destination = target.folderOf(stream);
+            if (!destination.equals(source)) {
+                new Mover(source, destination).move(defaults, progress, consumers);
+            }
+        } catch (IOException e) {
+            throw DiskErrors.translate(e, "give stream '" + stream + "' its new place", target.path());
+        }
+    }
+
+    @Override
+    public Inspection verify(String stream, Progress progress) {
+        return onUnmoved(stream, "verify", folder -> new Verifier(folder).inspect(progress));
+    }
+
+    @Override
+    public Inspection repair(String stream, Progress progress) {
+        return on(stream, "repair", folder -> {
+            try (FileLocks.Lock ignored = folder.lockMove()) {
+                return Writers.withoutWriter(folder, () -> {
+                    try (FileLocks.Lock alsoIgnored = folder.lockMaintenance()) {
+                        return new Repairer(folder).repair(progress);
+                    }
+                });
+            }
+        });
+    }
+
+    @Override
+    public void delete(String stream) {
+        on(stream, "delete", folder -> {
+            StreamRemover.removeLeftovers(directories, folder);
+            List<FileLocks.Lock> locks = new ArrayList<>();
+            try {
+                locks.add(folder.lockMove());
+                for (String consumer : new PositionFiles(folder).names()) {
+                    locks.add(MappedPosition.lockStopped(folder, consumer));
+                }
+                Disk.delete(Writers.withoutWriter(folder, () -> StreamRemover.hide(folder)));
+                return folder;
+            } finally {
+                locks.forEach(FileLocks.Lock::close);
+            }
+        });
+    }
+
+    @Override
+    public long seek(String stream, String consumerName, Position position) {
+        return onStopped(stream, consumerName, folder -> {
+            LogPosition resolved = OffsetResolver.resolve(folder, position, clock);
+            new PositionFiles(folder).write(consumerName, resolved);
+            return resolved.offset();
+        });
+    }
+
+    @Override
+    public boolean forget(String stream, String consumerName) {
+        return onStopped(stream, consumerName, folder -> new PositionFiles(folder).delete(consumerName));
+    }
+
+    private <T> T onStopped(String stream, String consumer, Operation<T> operation) {
+        Names.check("consumer", consumer);
+        return on(stream, "change a position of", folder -> {
+            try (FileLocks.Lock ignored = MappedPosition.lockStopped(folder, consumer);
+                    FileLocks.Lock alsoIgnored = folder.lockMaintenance()) {
+                return operation.run(folder);
+            }
+        });
+    }
+
+    /** Repeats a look at the stream if that moved meanwhile, since its files then seemed deleted or damaged. */
+    private <T> T onUnmoved(String stream, String verb, Operation<T> operation) {
+        return on(stream, verb, folder -> {
+            Object before = Disk.identity(folder.path());
+            T result = operation.run(folder);
+            if (before == null || !before.equals(Disk.identity(folder.path()))) {
+                throw new NoSuchFileException(folder.path().toString());
+            }
+            return result;
+        });
+    }
+
+    private <T> T on(String stream, String verb, Operation<T> operation) {
+        requireOpen.run();
+        return new DirectoryLocator(directories, stream).withFolder(verb, folder -> {
+            if (folder == null) {
+                throw new NoSuchStreamException(
+                        "There is no stream '" + stream + "' in " + directoryNames() + ".", null);
+            }
+            return operation.run(folder);
+        });
+    }
+
+    private Optional<DataDirectory> own(Path directory) {
+        return directories.all().stream()
+                .filter(own -> Directories.isSame(own.path(), directory))
+                .findFirst();
+    }
+
+    private String directoryNames() {
+        return String.join(
+                ", ",
+                directories.all().stream().map(own -> own.path().toString()).toList());
+    }
+
+    private interface Operation<T> {
+        T run(StreamFolder stream) throws IOException;
+    }
+}

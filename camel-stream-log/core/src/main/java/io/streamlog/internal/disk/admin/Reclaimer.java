@@ -1,0 +1,121 @@
+package io.streamlog.internal.disk.admin;
+
+import io.streamlog.StreamLogException;
+import io.streamlog.TrimResult;
+import io.streamlog.internal.disk.directory.Directories;
+import io.streamlog.internal.disk.directory.DirectoryLocator;
+import io.streamlog.internal.disk.segment.SegmentMetadata;
+import io.streamlog.internal.disk.state.StreamFolder;
+import io.streamlog.internal.text.Names;
+import java.io.IOException;
+import java.nio.file.FileStore;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.TreeMap;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** Frees space on each disk by trimming the oldest segments across its streams. */
+final class Reclaimer {
+    private static final Logger LOG = LoggerFactory.getLogger(Reclaimer.class);
+    /** Segment sizes are estimates, so a round can fall short; but chasing another writer would never end. */
+    private static final int MOST_ROUNDS = 3;
+
+    private final Directories directories;
+    private final Trimmer trimmer;
+    private final Map<String, TrimResult> results = new TreeMap<>();
+
+    private record Candidate(LogSnapshot view, SegmentMetadata extent) {}
+
+    Reclaimer(Directories directories, Trimmer trimmer) {
+        this.directories = directories;
+        this.trimmer = trimmer;
+    }
+
+    List<TrimResult> reclaim(long freeBytes) throws IOException {
+        for (List<StreamFolder> streams : streamsByDisk().values()) {
+            Path place = streams.get(0).path();
+            for (int round = 0; round < (trimmer.isDryRun() ? 1 : MOST_ROUNDS); round++) {
+                long missing = freeBytes - place.toFile().getUsableSpace();
+                if (missing <= 0 || !trim(streams, missing)) {
+                    break;
+                }
+            }
+        }
+        return List.copyOf(results.values());
+    }
+
+    private Map<FileStore, List<StreamFolder>> streamsByDisk() throws IOException {
+        Map<FileStore, List<StreamFolder>> byDisk = new LinkedHashMap<>();
+        Map<Path, FileStore> disks = new HashMap<>();
+        for (String name : directories.streams()) {
+            try {
+                StreamFolder stream = Names.isProtected(name) ? null : new DirectoryLocator(directories, name).find();
+                Path directory = stream == null ? null : stream.path().getParent();
+                if (stream != null && directory != null && Files.isWritable(stream.path())) {
+                    FileStore disk = disks.get(directory);
+                    disk = disk == null ? Files.getFileStore(directory) : disk;
+                    disks.put(directory, disk);
+                    byDisk.computeIfAbsent(disk, first -> new ArrayList<>()).add(stream);
+                }
+            } catch (StreamLogException e) {
+                LOG.warn("Reclaiming leaves stream '{}' alone. {}", name, e.getMessage());
+            }
+        }
+        return byDisk;
+    }
+
+    /** Returns whether anything went. */
+    private boolean trim(List<StreamFolder> streams, long missing) throws IOException {
+        Map<StreamFolder, Long> trimTo = new LinkedHashMap<>();
+        long left = missing;
+        for (Candidate candidate : oldestFirst(streams)) {
+            if (left <= 0) {
+                break;
+            }
+            long end = candidate.extent().nextOffset();
+            trimTo.merge(candidate.view().stream(), end, Math::max);
+            left -= trimmer.mayDeleteUpTo(candidate.view(), end)
+                    ? candidate.extent().diskBytes()
+                    : 0;
+        }
+        boolean any = false;
+        for (Map.Entry<StreamFolder, Long> stream : trimTo.entrySet()) {
+            TrimResult result = trimmer.trimBefore(stream.getKey(), stream.getValue());
+            results.merge(result.stream(), result, Reclaimer::sum);
+            any |= result.segments() > 0;
+        }
+        return any;
+    }
+
+    private static List<Candidate> oldestFirst(List<StreamFolder> streams) {
+        List<Candidate> candidates = new ArrayList<>();
+        for (StreamFolder stream : streams) {
+            try {
+                LogSnapshot view = LogSnapshot.of(stream);
+                Trimmer.deletable(view).forEach(extent -> candidates.add(new Candidate(view, extent)));
+            } catch (IOException | StreamLogException e) {
+                LOG.warn("Reclaiming leaves stream '{}' alone. {}", stream.name(), e.getMessage());
+            }
+        }
+        candidates.sort(Comparator.comparingLong(candidate -> candidate.extent().lastTimestamp()));
+        return candidates;
+    }
+
+    private static TrimResult sum(TrimResult earlier, TrimResult later) {
+        return new TrimResult(
+                later.stream(),
+                earlier.segments() + later.segments(),
+                earlier.messages() + later.messages(),
+                earlier.bytes() + later.bytes(),
+                later.firstOffset(),
+                later.sparedSegments(),
+                later.unreadBy().isEmpty() ? earlier.unreadBy() : later.unreadBy());
+    }
+}

@@ -1,0 +1,170 @@
+package io.streamlog.internal.disk.admin;
+
+import io.streamlog.Inspection;
+import io.streamlog.Inspection.Damage;
+import io.streamlog.Progress;
+import io.streamlog.StreamSettings;
+import io.streamlog.internal.disk.fs.Disk;
+import io.streamlog.internal.disk.fs.FileLocks;
+import io.streamlog.internal.disk.log.LogRecovery;
+import io.streamlog.internal.disk.record.RecordView;
+import io.streamlog.internal.disk.segment.SegmentFolder;
+import io.streamlog.internal.disk.segment.SegmentHeader;
+import io.streamlog.internal.disk.segment.SegmentMetadata;
+import io.streamlog.internal.disk.segment.SegmentScan;
+import io.streamlog.internal.disk.segment.SegmentSummary;
+import io.streamlog.internal.disk.state.LogScan;
+import io.streamlog.internal.disk.state.MappedPosition;
+import io.streamlog.internal.disk.state.PositionFiles;
+import io.streamlog.internal.disk.state.StateFile;
+import io.streamlog.internal.disk.state.StreamFolder;
+import io.streamlog.internal.disk.state.StreamState;
+import io.streamlog.internal.engine.LogPosition;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Objects;
+import java.util.Set;
+import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Rebuilds what a {@link Verifier} finds damaged, with no writer present. Each file is replaced by one rename, and a
+ * rebuilt segment keeps its salt, so an interrupted repair has lost nothing and can be run again.
+ */
+final class Repairer {
+    private final StreamFolder stream;
+    private final Verifier verifier;
+    private final StreamState state;
+    private final Path asideFolder;
+    private final List<Path> setAside = new ArrayList<>();
+    private long lastTimestamp;
+
+    Repairer(StreamFolder stream) throws IOException {
+        this.stream = stream;
+        this.verifier = new Verifier(stream);
+        this.state = verifier.state();
+        this.asideFolder = Disk.hiddenIn(stream.path(), LogRecovery.SET_ASIDE_PREFIX + "repair-");
+    }
+
+    Inspection repair(Progress progress) throws IOException {
+        Inspection found = verifier.inspect(progress);
+        if (found.damage().isEmpty()) {
+            return found;
+        }
+        Set<Path> damaged = found.damage().stream().map(Damage::file).collect(Collectors.toSet());
+        LogScan survey = verifier.survey();
+        List<LogScan.Segment> segments = survey.segments();
+        for (int i = 0; i < segments.size(); i++) {
+            long next = i + 1 < segments.size() ? segments.get(i + 1).folder().firstOffset() : survey.nextOffset();
+            repair(segments.get(i), next, damaged);
+        }
+        repairPositions(damaged, survey.firstOffset());
+        if (damaged.contains(stream.stateFile())) {
+            setAside(stream.stateFile());
+        }
+        // A new epoch makes readers in other processes forget their places in the files that were replaced.
+        StateFile.publish(stream, state.withEpochs(state.epochs().raise(survey.nextOffset())));
+        LogSnapshot after = LogSnapshot.of(stream);
+        long messages =
+                after.extents().stream().mapToLong(SegmentMetadata::messages).sum();
+        return new Inspection(stream.name(), found.segments(), messages, found.damage(), List.copyOf(setAside));
+    }
+
+    private void repair(LogScan.Segment segment, long nextStart, Set<Path> damaged) throws IOException {
+        SegmentFolder folder = segment.folder();
+        long end = segment.extent().nextOffset();
+        SegmentHeader header = segment.header();
+        if (damaged.contains(folder.dataFile())) {
+            rebuild(folder, StateRebuilder.headerOf(folder, state), end);
+        } else if (damaged.contains(folder.summaryFile()) && header != null) {
+            setAside(folder.summaryFile());
+            SegmentMetadata scanned = SegmentScan.scan(folder, header, end, end, SegmentScan.Visitor.NONE);
+            SegmentSummary.sealed(header, scanned).write(folder);
+            folder.force();
+        }
+        lastTimestamp = Math.max(lastTimestamp, segment.extent().lastTimestamp());
+        if (end < nextStart) {
+            rebuild(stream.segmentAt(end), null, nextStart);
+        }
+    }
+
+    /** Replaces a segment by one with its intact messages; with no header, by one gap. */
+    private void rebuild(SegmentFolder folder, @Nullable SegmentHeader old, long end) throws IOException {
+        SegmentHeader header = old != null ? old : SegmentHeader.create(state.id(), state.epoch());
+        long size = folder.hasData() ? Files.size(folder.dataFile()) : 0;
+        int[] largest = {Disk.PAGE};
+        forEachMessage(folder, old, end, message -> largest[0] = Math.max(largest[0], message.length()));
+        // One segment must take it all, gap records included.
+        StreamSettings roomy = StreamSettings.defaults()
+                .with("segment-bytes", Long.toString(Math.min(1 << 30, 2 * size + (64 << 10))))
+                .with("min-free-bytes", "0");
+        Path scratch = Disk.hiddenIn(stream.path(), SegmentFolder.NEW_PREFIX);
+        Disk.createFolder(scratch);
+        try (SegmentBuilder builder = new SegmentBuilder(scratch, header, folder.firstOffset(), largest[0], roomy)) {
+            forEachMessage(folder, old, end, message -> {
+                builder.add(message);
+                lastTimestamp = message.timestamp();
+            });
+            builder.finish(end, lastTimestamp);
+            install(builder.folder(), folder);
+        } finally {
+            Disk.delete(scratch);
+        }
+    }
+
+    private void install(SegmentFolder rebuilt, SegmentFolder place) throws IOException {
+        if (Disk.exists(place.path())) {
+            setAside(place.dataFile());
+            Disk.rename(rebuilt.dataFile(), place.dataFile());
+            Disk.rename(rebuilt.summaryFile(), place.summaryFile());
+            Disk.forceFolder(place.path());
+        } else {
+            Disk.rename(rebuilt.path(), place.path());
+            Disk.forceFolder(stream.path());
+        }
+    }
+
+    private static void forEachMessage(
+            SegmentFolder folder, @Nullable SegmentHeader header, long end, MessageAction action) throws IOException {
+        SegmentScan.scan(folder, header, end, end, new SegmentScan.Visitor() {
+            @Override
+            public void record(RecordView record) throws IOException {
+                if (record.isMessage() && Verifier.isDecodable(record)) {
+                    action.accept(record);
+                }
+            }
+        });
+    }
+
+    /** A position that is lost goes back to the oldest message: repeating is safe, skipping is not. */
+    private void repairPositions(Set<Path> damaged, long firstOffset) throws IOException {
+        PositionFiles positions = new PositionFiles(stream);
+        LogPosition oldest = new LogPosition(state.id(), state.epoch(), firstOffset, LogPosition.ANY_TIME, false);
+        for (String consumer : positions.names()) {
+            if (damaged.contains(positions.fileOf(consumer))) {
+                try (FileLocks.Lock ignored = MappedPosition.lockStopped(stream, consumer)) {
+                    LogPosition kept = StateRebuilder.readIfIntact(positions, consumer);
+                    setAside(positions.fileOf(consumer));
+                    positions.write(consumer, Objects.requireNonNullElse(kept, oldest));
+                }
+            }
+        }
+    }
+
+    private void setAside(Path file) throws IOException {
+        if (Disk.exists(file)) {
+            Path copy = asideFolder.resolve(stream.path().relativize(file));
+            Disk.ensureFolder(Disk.parentOf(copy));
+            FileCopy.copy(file, copy, bytes -> {});
+            Disk.forceFolder(Disk.parentOf(copy));
+            setAside.add(copy);
+        }
+    }
+
+    private interface MessageAction {
+        void accept(RecordView message) throws IOException;
+    }
+}

@@ -1,0 +1,144 @@
+package io.streamlog.internal.disk.admin;
+
+import io.streamlog.StreamLockedException;
+import io.streamlog.StreamSettings;
+import io.streamlog.Trim;
+import io.streamlog.TrimMode;
+import io.streamlog.TrimResult;
+import io.streamlog.internal.disk.fs.Disk;
+import io.streamlog.internal.disk.fs.FileLocks;
+import io.streamlog.internal.disk.log.LogWriter;
+import io.streamlog.internal.disk.log.RetentionPolicy;
+import io.streamlog.internal.disk.log.Visit;
+import io.streamlog.internal.disk.log.Writers;
+import io.streamlog.internal.disk.read.OffsetResolver;
+import io.streamlog.internal.disk.segment.SegmentMetadata;
+import io.streamlog.internal.disk.state.PositionFiles;
+import io.streamlog.internal.disk.state.StreamFolder;
+import java.io.IOException;
+import java.time.Clock;
+import java.util.List;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** Deletes a stream's oldest segments on request, beside a writer in any process. Only a writer seals. */
+final class Trimmer {
+    private static final Logger LOG = LoggerFactory.getLogger(Trimmer.class);
+
+    private final Clock clock;
+    private final boolean dryRun;
+    private final boolean force;
+
+    Trimmer(Clock clock, TrimMode... modes) {
+        this.clock = clock;
+        this.dryRun = List.of(modes).contains(TrimMode.DRY_RUN);
+        this.force = List.of(modes).contains(TrimMode.FORCE);
+    }
+
+    boolean isDryRun() {
+        return dryRun;
+    }
+
+    /** Returns whether the consumers, or the wish to override them, let everything below an offset go. */
+    boolean mayDeleteUpTo(LogSnapshot view, long offset) {
+        return force || view.behind(offset).isEmpty();
+    }
+
+    TrimResult trim(StreamFolder stream, Trim trim) throws IOException {
+        if (trim instanceof Trim.Before before) {
+            return trimBefore(
+                    stream,
+                    OffsetResolver.resolve(stream, before.position(), clock).offset());
+        }
+        LogSnapshot view = LogSnapshot.of(stream);
+        RetentionPolicy rule = new RetentionPolicy(
+                trim instanceof Trim.MaxBytes limit ? limit.bytes() : RetentionPolicy.UNLIMITED,
+                trim instanceof Trim.MaxMessages limit ? limit.messages() : RetentionPolicy.UNLIMITED,
+                RetentionPolicy.ANY_AGE,
+                -1);
+        int count = rule.select(view.sealed(), view.nextOffset()).size();
+        return trimBefore(stream, count == 0 ? 0 : view.sealed().get(count - 1).nextOffset());
+    }
+
+    TrimResult trimBefore(StreamFolder stream, long offset) throws IOException {
+        LogSnapshot view = LogSnapshot.of(stream);
+        boolean takesNewest = !view.extents().isEmpty() && offset >= view.nextOffset();
+        if (dryRun) {
+            boolean canSeal = view.state().isClean() || Writers.find(stream) != null;
+            return outcome(view, canSeal ? view.extents() : candidates(view), offset);
+        }
+        if (takesNewest && mayDeleteUpTo(view, view.nextOffset())) {
+            sealIfPossible(stream);
+        }
+        TrimResult result;
+        try (FileLocks.Lock ignored = stream.lockMaintenance()) {
+            view = LogSnapshot.of(stream);
+            result = outcome(view, candidates(view), offset);
+            if (result.segments() > 0) {
+                // What is about to go must not be needed again after a power cut.
+                new PositionFiles(stream).force();
+                Disk.force(stream.stateFile());
+            }
+            for (SegmentMetadata extent : view.extents().subList(0, result.segments())) {
+                stream.segmentAt(extent.firstOffset()).delete();
+            }
+        }
+        LogWriter writer = Writers.find(stream);
+        if (writer != null) {
+            writer.noticeDeletions();
+        }
+        if (force && !result.unreadBy().isEmpty()) {
+            LOG.warn(
+                    "Stream '{}' was trimmed to offset {}, past the consumers {}.",
+                    stream.name(),
+                    result.firstOffset(),
+                    result.unreadBy());
+        }
+        return result;
+    }
+
+    /** The newest segment is the only record of the next offset until the state has caught up with it. */
+    static List<SegmentMetadata> deletable(LogSnapshot view) {
+        List<SegmentMetadata> sealed = view.sealed();
+        int last = sealed.size() - 1;
+        boolean needed = last >= 0
+                && sealed.get(last).nextOffset() >= view.nextOffset()
+                && view.state().flushedOffset() < view.nextOffset();
+        return needed ? sealed.subList(0, last) : sealed;
+    }
+
+    /** Includes a newest segment that a consumer holds back. It cannot go, but must be reported as spared. */
+    private List<SegmentMetadata> candidates(LogSnapshot view) {
+        List<SegmentMetadata> all = view.extents();
+        return all.isEmpty() || mayDeleteUpTo(view, endOf(all)) ? deletable(view) : all;
+    }
+
+    private void sealIfPossible(StreamFolder stream) throws IOException {
+        try {
+            Visit.pay(stream, clock, StreamSettings.defaults(), LogWriter::sealAndFlush);
+        } catch (StreamLockedException writtenElsewhere) {
+            // The unsealed segment stays.
+        }
+    }
+
+    private TrimResult outcome(LogSnapshot view, List<SegmentMetadata> candidates, long offset) {
+        List<SegmentMetadata> selected = candidates.stream()
+                .takeWhile(extent -> extent.nextOffset() <= offset && !extent.isEmpty())
+                .toList();
+        List<SegmentMetadata> going = selected.stream()
+                .takeWhile(extent -> mayDeleteUpTo(view, extent.nextOffset()))
+                .toList();
+        return new TrimResult(
+                view.stream().name(),
+                going.size(),
+                going.stream().mapToLong(SegmentMetadata::messages).sum(),
+                going.stream().mapToLong(SegmentMetadata::diskBytes).sum(),
+                going.isEmpty() ? view.firstOffset() : endOf(going),
+                selected.size() - going.size(),
+                selected.isEmpty() ? List.of() : view.behind(endOf(selected)));
+    }
+
+    private static long endOf(List<SegmentMetadata> extents) {
+        return extents.get(extents.size() - 1).nextOffset();
+    }
+}

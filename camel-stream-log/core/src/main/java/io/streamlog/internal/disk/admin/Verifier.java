@@ -1,0 +1,161 @@
+package io.streamlog.internal.disk.admin;
+
+import io.streamlog.CorruptStreamException;
+import io.streamlog.HeaderFilter;
+import io.streamlog.Inspection;
+import io.streamlog.Inspection.Damage;
+import io.streamlog.Progress;
+import io.streamlog.internal.codec.ValueReader;
+import io.streamlog.internal.disk.fs.Disk;
+import io.streamlog.internal.disk.fs.TwoSlotFile;
+import io.streamlog.internal.disk.record.DecodedMessage;
+import io.streamlog.internal.disk.record.RecordView;
+import io.streamlog.internal.disk.segment.RecordCursor;
+import io.streamlog.internal.disk.segment.SegmentFolder;
+import io.streamlog.internal.disk.segment.SegmentMetadata;
+import io.streamlog.internal.disk.segment.SegmentScan;
+import io.streamlog.internal.disk.segment.SegmentSummary;
+import io.streamlog.internal.disk.state.LogScan;
+import io.streamlog.internal.disk.state.PositionFiles;
+import io.streamlog.internal.disk.state.StreamFolder;
+import io.streamlog.internal.disk.state.StreamState;
+import java.io.IOException;
+import java.nio.file.NoSuchFileException;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+
+/** Reads all of a stream and lists what is wrong with it, changing nothing. One instance makes one inspection. */
+final class Verifier {
+    private static final HeaderFilter EVERYTHING = HeaderFilter.all(Map.of());
+
+    private final StreamFolder stream;
+    private final List<Damage> damage = new ArrayList<>();
+    private final StreamState state;
+    private final boolean stateIsLost;
+    private final LogScan survey;
+    private long messages;
+
+    Verifier(StreamFolder stream) throws IOException {
+        this.stream = stream;
+        StreamState read;
+        try {
+            read = stream.readState();
+        } catch (CorruptStreamException | NoSuchFileException e) {
+            read = null;
+            report(
+                    stream.stateFile(),
+                    "the stream's state is " + (Disk.exists(stream.stateFile()) ? "damaged" : "missing"));
+        }
+        this.stateIsLost = read == null;
+        this.state = read != null ? read : StateRebuilder.stateOf(stream);
+        this.survey = LogScan.of(stream, state);
+    }
+
+    /** Returns the stream's state, or if that is lost the one that its segments imply. */
+    StreamState state() {
+        return state;
+    }
+
+    LogScan survey() {
+        return survey;
+    }
+
+    static boolean isDecodable(RecordView message) {
+        try {
+            DecodedMessage.decode(message, EVERYTHING, 0);
+            return true;
+        } catch (ValueReader.Malformed e) {
+            return false;
+        }
+    }
+
+    Inspection inspect(Progress progress) throws IOException {
+        if (!stateIsLost && !TwoSlotFile.areBothIntact(stream.stateFile())) {
+            report(stream.stateFile(), "one of the two copies of the stream's state is damaged");
+        }
+        List<LogScan.Segment> segments = survey.segments();
+        ProgressCounter meter = new ProgressCounter(
+                progress,
+                segments.stream().mapToLong(each -> each.extent().dataEnd()).sum());
+        for (int i = 0; i < segments.size(); i++) {
+            long next = i + 1 < segments.size() ? segments.get(i + 1).folder().firstOffset() : survey.nextOffset();
+            inspect(segments.get(i), next, meter);
+        }
+        inspectPositions();
+        meter.finish();
+        return new Inspection(stream.name(), segments.size(), messages, List.copyOf(damage), List.of());
+    }
+
+    private void inspect(LogScan.Segment segment, long nextStart, ProgressCounter meter) throws IOException {
+        SegmentFolder folder = segment.folder();
+        long end = segment.extent().nextOffset();
+        List<Damage> found = new ArrayList<>();
+        SegmentMetadata scanned = SegmentScan.scan(folder, segment.header(), end, end, new SegmentScan.Visitor() {
+            @Override
+            public void record(RecordView record) {
+                if (record.isMessage() && isDecodable(record)) {
+                    messages++;
+                } else if (record.isMessage()) {
+                    damage(record.offset(), record.nextOffset());
+                }
+                meter.add(record.length());
+            }
+
+            @Override
+            public void damage(long from, long until) {
+                String problem =
+                        from < until ? "records are damaged or missing" : "the framing before a record is damaged";
+                found.add(new Damage(folder.dataFile(), from, until, problem));
+            }
+        });
+        // A segment that never reached the disk whole is for recovery to deal with, and is no damage.
+        if (found.isEmpty() && !scanned.isEmpty() && end <= state.flushedOffset()) {
+            inspectCopies(segment, scanned, found);
+        }
+        if (end < nextStart) {
+            found.add(new Damage(stream.segmentAt(end).path(), end, nextStart, "a segment is missing"));
+        }
+        boolean deletedMeanwhile = !found.isEmpty()
+                && !folder.hasData()
+                && !survey.segments().get(0).folder().hasData();
+        if (!deletedMeanwhile) {
+            damage.addAll(found);
+        }
+    }
+
+    private static void inspectCopies(LogScan.Segment segment, SegmentMetadata scanned, List<Damage> found)
+            throws IOException {
+        SegmentFolder folder = segment.folder();
+        long first = folder.firstOffset();
+        SegmentSummary trusted = segment.summary();
+        // Read twice, since one read can meet the writer sealing it.
+        if (trusted == null && SegmentSummary.read(folder) == null && SegmentSummary.read(folder) == null) {
+            found.add(new Damage(folder.summaryFile(), first, first, "the summary is damaged or missing"));
+        } else if (trusted != null && !trusted.extent().equals(scanned)) {
+            found.add(new Damage(folder.summaryFile(), first, first, "the summary disagrees with the records"));
+        }
+        if (RecordCursor.findHeader(folder) == null) {
+            found.add(new Damage(folder.dataFile(), first, first, "the segment's header is damaged"));
+        }
+    }
+
+    private void inspectPositions() throws IOException {
+        PositionFiles positions = new PositionFiles(stream);
+        for (Map.Entry<String, Long> consumer : positions.offsets(state).entrySet()) {
+            Path file = positions.fileOf(consumer.getKey());
+            if (consumer.getValue() == PositionFiles.DAMAGED) {
+                report(file, "the position of consumer '" + consumer.getKey() + "' is damaged");
+            } else if (!TwoSlotFile.areBothIntact(file)) {
+                report(
+                        file,
+                        "one of the two copies of the position of consumer '" + consumer.getKey() + "' is damaged");
+            }
+        }
+    }
+
+    private void report(Path file, String problem) {
+        damage.add(new Damage(file, 0, 0, problem));
+    }
+}

@@ -1,0 +1,124 @@
+package io.streamlog.internal.disk.directory;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import io.streamlog.internal.disk.fs.Disk;
+import io.streamlog.internal.disk.state.StreamFolder;
+import io.streamlog.internal.text.Names;
+import java.io.IOException;
+import java.nio.file.AccessDeniedException;
+import java.nio.file.Files;
+import java.nio.file.NoSuchFileException;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.List;
+import java.util.Set;
+import java.util.TreeSet;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One data directory. Its marker file lists the directories that have been used together with it, one path a line. A
+ * directory without a marker that another's marker lists is therefore an unmounted disk, not a new one. Thread-safe.
+ */
+public final class DataDirectory {
+    static final String MARKER = ".stream-log";
+
+    private static final int LARGEST_MARKER = 64 << 10;
+
+    private final Path path;
+    private volatile boolean seenInUse;
+
+    public DataDirectory(Path path) {
+        this.path = path.toAbsolutePath().normalize();
+    }
+
+    public Path path() {
+        return path;
+    }
+
+    /** Returns the folder that a stream has or would have here. The directory must exist. */
+    public StreamFolder folderOf(String stream) throws IOException {
+        Path folder = path.toRealPath().resolve(stream);
+        return new StreamFolder(stream, Files.isSymbolicLink(folder) ? folder.toRealPath() : folder);
+    }
+
+    /** Returns the stream's folder, or null if it is not here. */
+    public @Nullable StreamFolder find(String stream) throws IOException {
+        if (!new StreamFolder(stream, path.resolve(stream)).holdsStream()) {
+            return null;
+        }
+        seenInUse = true;
+        return folderOf(stream);
+    }
+
+    public List<String> streams() throws IOException {
+        List<String> streams = new ArrayList<>();
+        for (String name : names()) {
+            try {
+                if (Names.isValid(name) && find(name) != null) {
+                    streams.add(name);
+                }
+            } catch (AccessDeniedException notOurs) {
+                // Such as lost+found, or a stream of another account.
+            }
+        }
+        return streams;
+    }
+
+    List<String> names() throws IOException {
+        try {
+            return Disk.list(path);
+        } catch (NoSuchFileException e) {
+            return List.of();
+        }
+    }
+
+    /** Returns whether the directory shows that it has been used. */
+    boolean isInUse() throws IOException {
+        if (Disk.exists(path) && (!Files.isDirectory(path) || !Files.isReadable(path))) {
+            throw new IOException(path + (Files.isDirectory(path) ? " is not readable" : " is not a directory"));
+        }
+        boolean inUse = Disk.exists(path.resolve(MARKER)) || !streams().isEmpty();
+        if (inUse) {
+            seenInUse = true;
+        }
+        return inUse;
+    }
+
+    boolean wasSeenInUse() {
+        return seenInUse;
+    }
+
+    Set<String> siblings() throws IOException {
+        try {
+            String text = new String(Disk.read(path.resolve(MARKER), 0, LARGEST_MARKER), UTF_8);
+            return new TreeSet<>(text.lines().filter(line -> !line.isBlank()).toList());
+        } catch (NoSuchFileException e) {
+            return new TreeSet<>();
+        }
+    }
+
+    /** Creates the directory if need be, for the owner of {@code model}, and adds these directories to its marker. */
+    void mark(Collection<DataDirectory> together, @Nullable Path model) throws IOException {
+        Disk.ensureFolder(path, model);
+        Set<String> listed = siblings();
+        if (listed.addAll(together.stream().map(DataDirectory::markerLine).toList())) {
+            Disk.publish(path.resolve(MARKER), (String.join("\n", listed) + "\n").getBytes(UTF_8));
+        }
+        seenInUse = true;
+    }
+
+    String markerLine() {
+        return path.toString().replace("\n", "\\n").replace("\r", "\\r");
+    }
+
+    /** Returns the directory, or while it does not exist the nearest folder above it, which is on the same disk. */
+    public Path nearestExisting() {
+        Path existing = path;
+        while (!Files.exists(existing) && !existing.equals(Disk.parentOf(existing))) {
+            existing = Disk.parentOf(existing);
+        }
+        return existing;
+    }
+}

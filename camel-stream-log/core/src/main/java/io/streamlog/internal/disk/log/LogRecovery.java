@@ -1,0 +1,219 @@
+package io.streamlog.internal.disk.log;
+
+import io.streamlog.internal.disk.fs.Disk;
+import io.streamlog.internal.disk.fs.DiskErrors;
+import io.streamlog.internal.disk.fs.DiskFile;
+import io.streamlog.internal.disk.segment.ActiveSegment;
+import io.streamlog.internal.disk.segment.RecordCursor;
+import io.streamlog.internal.disk.segment.SegmentFolder;
+import io.streamlog.internal.disk.segment.SegmentHeader;
+import io.streamlog.internal.disk.segment.SegmentIndex;
+import io.streamlog.internal.disk.segment.SegmentMetadata;
+import io.streamlog.internal.disk.segment.SegmentSummary;
+import io.streamlog.internal.disk.state.LogScan;
+import io.streamlog.internal.disk.state.ProcessName;
+import io.streamlog.internal.disk.state.StateFile;
+import io.streamlog.internal.disk.state.StreamFolder;
+import io.streamlog.internal.disk.state.StreamState;
+import java.io.IOException;
+import java.nio.file.NoSuchFileException;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * Brings a stream to where a writer can go on, under the writer's lock. A segment that was not closed cleanly is sealed
+ * as it is and never appended to again. Every step can be repeated, and the state changes last, so a crash in here only
+ * means starting over. It needs no free space.
+ */
+public final class LogRecovery {
+    /** Starts the name of what is kept for a person to look at. The library never reads or deletes it. */
+    public static final String SET_ASIDE_PREFIX = "set-aside-";
+
+    private static final Logger LOG = LoggerFactory.getLogger(LogRecovery.class);
+    private static final int COPY_BYTES = 256 << 10;
+
+    private final StreamFolder stream;
+    private final StreamState state;
+    private final long end;
+    private final List<SegmentMetadata> sealed = new ArrayList<>();
+    private @Nullable ActiveSegment paused;
+
+    LogRecovery(StreamFolder stream, StateFile stateFile) throws IOException {
+        this.stream = stream;
+        this.state = stateFile.state();
+        LogScan survey = LogScan.of(stream, state);
+        removeLeftovers(survey);
+        for (int i = survey.beyondEnd().size() - 1; i >= 0; i--) {
+            remove(survey.beyondEnd().get(i), survey.nextOffset());
+        }
+        long lastTimestamp = state.lastTimestamp();
+        for (LogScan.Segment segment : survey.segments()) {
+            keep(segment);
+            if (segment.extent().messages() > 0) {
+                lastTimestamp = Math.max(lastTimestamp, segment.extent().lastTimestamp());
+            }
+        }
+        end = survey.nextOffset();
+        boolean crashed = !state.isClean() || end != state.flushedOffset();
+        if (crashed) {
+            Disk.forceFolder(stream.path());
+            LOG.info(
+                    "Stream '{}' was not closed cleanly; it is recovered and goes on at offset {}.",
+                    stream.name(),
+                    end);
+        }
+        StreamState opened = state.withFlushed(end, lastTimestamp)
+                .withEpochs(crashed ? state.epochs().raise(end) : state.epochs())
+                .withWriter(ProcessName.NAME)
+                .withMovedTo("");
+        stateFile.change(before -> opened);
+    }
+
+    long firstOffset() {
+        if (!sealed.isEmpty()) {
+            return sealed.get(0).firstOffset();
+        }
+        return paused == null ? end : paused.folder().firstOffset();
+    }
+
+    List<SegmentMetadata> sealed() {
+        return sealed;
+    }
+
+    @Nullable
+    ActiveSegment paused() {
+        return paused;
+    }
+
+    private void removeLeftovers(LogScan survey) throws IOException {
+        for (String name : Disk.list(stream.path())) {
+            long offset = SegmentFolder.offsetOf(name);
+            boolean halfDeleted = offset >= 0
+                    && (survey.segments().isEmpty() || offset < survey.firstOffset())
+                    && !stream.segmentAt(offset).hasData();
+            if (halfDeleted
+                    || name.startsWith(SegmentFolder.NEW_PREFIX)
+                    || name.startsWith(SegmentFolder.DELETED_PREFIX)) {
+                Disk.delete(stream.path().resolve(name));
+            }
+        }
+    }
+
+    private void keep(LogScan.Segment segment) throws IOException {
+        SegmentSummary trusted = segment.summary();
+        SegmentMetadata extent = segment.extent();
+        if (trusted != null && trusted.stage() == SegmentSummary.Stage.PAUSED) {
+            paused = ActiveSegment.resume(segment.folder(), trusted);
+        } else if (trusted != null) {
+            sealed.add(extent);
+        } else if (extent.isEmpty()) {
+            remove(segment.folder(), extent.nextOffset());
+        } else if (segment.header() == null || extent.dataEnd() == 0) {
+            // Nothing in it can be read, so its age is unknown. Counting it as new leaves time for a repair.
+            long time = state.lastTimestamp();
+            sealed.add(new SegmentMetadata(extent.firstOffset(), extent.nextOffset(), 0, time, time, 0));
+        } else {
+            seal(segment.folder(), segment.header(), extent);
+            sealed.add(extent);
+        }
+    }
+
+    private void seal(SegmentFolder segment, SegmentHeader header, SegmentMetadata extent) throws IOException {
+        try {
+            unlessFull(segment, () -> {
+                try (DiskFile data = Disk.openToWrite(segment.dataFile())) {
+                    if (extent.nextOffset() >= state.flushedOffset()) {
+                        cutTail(segment, header, extent, data);
+                    }
+                    if (extent.nextOffset() > state.flushedOffset()) {
+                        // After a failed flush the kernel keeps the pages but calls them clean, and the next flush
+                        // would report success without writing them.
+                        copy(data, extent.dataEnd(), data);
+                    }
+                }
+            });
+            unlessFull(segment, () -> SegmentSummary.sealed(header, extent).write(segment));
+            segment.force();
+        } catch (NoSuchFileException e) {
+            // Trimmed meanwhile, which the writer notices like any other deletion.
+        }
+    }
+
+    private void cutTail(SegmentFolder segment, SegmentHeader header, SegmentMetadata extent, DiskFile data)
+            throws IOException {
+        long size = data.size();
+        RecordCursor cursor = new RecordCursor(segment, header.salt());
+        SegmentIndex.approach(cursor, record -> record.offset() < extent.nextOffset());
+        while (cursor.position() < extent.dataEnd() && (cursor.next() != null || cursor.skipDamage())) {
+            // Walks to the end of the log.
+        }
+        if (cursor.skipDamage()) {
+            Path aside = asideName(segment);
+            try (DiskFile out = Disk.createFile(aside)) {
+                copy(data, size, out);
+                out.force();
+            } catch (IOException e) {
+                Disk.discard(aside, e);
+                warnSetAside(extent.nextOffset(), segment.dataFile());
+                throw e;
+            }
+            warnSetAside(extent.nextOffset(), aside);
+        } else if (extent.messages() < extent.nextOffset() - extent.firstOffset()) {
+            return;
+        }
+        long length = Math.min(size, extent.fileLength());
+        data.truncate(length);
+        data.zero(extent.dataEnd(), length, Disk.PAGE);
+    }
+
+    /** Takes a segment that holds nothing of the log out of the way, keeping it if it has any intact record. */
+    private void remove(SegmentFolder segment, long end) throws IOException {
+        SegmentHeader header = segment.header(SegmentSummary.read(segment));
+        if (header != null && segment.hasData() && new RecordCursor(segment, header.salt()).skipDamage()) {
+            Path aside = asideName(segment);
+            Disk.rename(segment.path(), aside);
+            warnSetAside(end, aside);
+        } else {
+            segment.delete();
+        }
+    }
+
+    private Path asideName(SegmentFolder segment) {
+        return Disk.hiddenIn(stream.path(), SET_ASIDE_PREFIX + segment.path().getFileName() + "-");
+    }
+
+    private void warnSetAside(long end, Path place) {
+        LOG.warn(
+                "Stream '{}' ends at offset {}: that message had not reached the disk when the power or the disk failed."
+                        + " Later ones that had are no longer part of the stream, and are kept in {}.",
+                stream.name(),
+                end,
+                place);
+    }
+
+    private static void copy(DiskFile from, long end, DiskFile to) throws IOException {
+        byte[] buffer = new byte[COPY_BYTES];
+        for (long at = 0; at < end; at += COPY_BYTES) {
+            to.write(at, buffer, from.read(at, buffer, 0, (int) Math.min(COPY_BYTES, end - at)));
+        }
+    }
+
+    /** Tidying may need a block that a full disk does not have. The stream is sound without it. */
+    private static void unlessFull(SegmentFolder segment, Step step) throws IOException {
+        try {
+            step.run();
+        } catch (IOException e) {
+            if (!DiskErrors.isFull(e, segment.path())) {
+                throw e;
+            }
+        }
+    }
+
+    private interface Step {
+        void run() throws IOException;
+    }
+}

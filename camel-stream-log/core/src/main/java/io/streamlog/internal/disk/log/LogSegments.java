@@ -1,0 +1,222 @@
+package io.streamlog.internal.disk.log;
+
+import io.streamlog.internal.disk.chronicle.QueueLayout;
+import io.streamlog.internal.disk.record.NewRecord;
+import io.streamlog.internal.disk.record.RecordFormat;
+import io.streamlog.internal.disk.segment.ActiveSegment;
+import io.streamlog.internal.disk.segment.SegmentFile;
+import io.streamlog.internal.disk.segment.SegmentMetadata;
+import io.streamlog.internal.disk.state.LogTail;
+import io.streamlog.internal.disk.state.StreamFolder;
+import java.io.IOException;
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.Deque;
+import java.util.List;
+import java.util.Objects;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A writer's segments: the sealed ones, oldest first, and at most one that takes appends. The next is created only by
+ * the append that needs it. Guarded by the writer's lock.
+ */
+final class LogSegments {
+    private final StreamFolder stream;
+    private final LogTail tail;
+    private final Flusher flusher;
+    private final SegmentPreallocator groundwork;
+    private final Deque<SegmentMetadata> sealed = new ArrayDeque<>();
+    private @Nullable ActiveSegment active;
+    private long sealedBytes;
+    private long sealedMessages;
+    private boolean rolled;
+
+    LogSegments(
+            StreamFolder stream, LogRecovery recovered, LogTail tail, Flusher flusher, SegmentPreallocator groundwork) {
+        this.stream = stream;
+        this.tail = tail;
+        this.flusher = flusher;
+        this.groundwork = groundwork;
+        recovered.sealed().forEach(this::addSealed);
+        active = recovered.paused();
+        if (active != null) {
+            flusher.segmentOpened(active.folder());
+        }
+        publishStarts();
+    }
+
+    Collection<SegmentMetadata> sealed() {
+        return sealed;
+    }
+
+    @Nullable
+    SegmentMetadata oldestSealed() {
+        return sealed.peekFirst();
+    }
+
+    @Nullable
+    ActiveSegment active() {
+        return active;
+    }
+
+    Snapshot snapshot() {
+        List<SegmentMetadata> extents = new ArrayList<>(sealed);
+        if (active != null) {
+            extents.add(active.extent());
+        }
+        return new Snapshot(extents, active != null, tail.nextOffset());
+    }
+
+    boolean isMapped() {
+        return active != null && active.isMapped();
+    }
+
+    long messages() {
+        return sealedMessages + (active == null ? 0 : active.messages());
+    }
+
+    /** Returns the disk space that the stream would take with this many more bytes of records. */
+    long bytesWith(long records) {
+        long open = active == null ? SegmentMetadata.diskBytes(QueueLayout.OPENING_BYTES) : active.diskBytesWith(0);
+        return sealedBytes + open + records;
+    }
+
+    /** Returns whether a segment was sealed or started since the last call. */
+    boolean takeRolled() {
+        boolean was = rolled;
+        rolled = false;
+        return was;
+    }
+
+    /** Rolls and reserves as the record needs. If this fails for lack of space, it can be tried again. */
+    void makeRoom(int record, long now, WriterConfig policy) throws IOException {
+        if (active != null && (isDue(active, now, policy) || !active.accepts(record, policy.segmentBytes))) {
+            seal();
+        }
+        if (active == null) {
+            SegmentFile next = groundwork.nextSegment(record);
+            active = ActiveSegment.start(next, tail.nextOffset());
+            flusher.segmentOpened(active.folder());
+            publishStarts();
+            // The segment before may have been kept only because it held the newest message.
+            rolled = true;
+        }
+        active.makeRoomFor(record, policy.settings);
+    }
+
+    /** Appends a record that room was made for, and seals its segment if that is now full. */
+    void append(NewRecord record, long timestamp, WriterConfig policy) throws IOException {
+        ActiveSegment segment = Objects.requireNonNull(active);
+        segment.append(record, timestamp);
+        tail.appendedUpTo(tail.nextOffset() + 1);
+        // After a roll, retention has yet to make room.
+        if (groundwork.countAppend(record.length()) && !rolled) {
+            groundwork.workAhead(segment, record.length());
+        }
+        if (segment.messages() >= policy.segmentMessages
+                || segment.diskBytesWith(RecordFormat.CONTENT_AT) > policy.segmentBytes) {
+            seal();
+        }
+    }
+
+    /** Seals the active segment if a {@code segment-} option is reached, or all of it is past {@code max-age}. */
+    void sealIfDue(long now, WriterConfig policy) throws IOException {
+        if (active != null
+                && (isDue(active, now, policy) || now - active.extent().lastTimestamp() > policy.maxAgeMillis)) {
+            seal();
+        }
+    }
+
+    void seal() throws IOException {
+        ActiveSegment segment = active;
+        if (segment != null) {
+            addSealed(segment.seal(groundwork::release));
+            active = null;
+            rolled = true;
+            flusher.segmentSealed(segment.folder());
+        }
+    }
+
+    /** Deletes the oldest sealed segment. A busy stream's space comes back a moment later. */
+    SegmentMetadata deleteOldest() throws IOException {
+        SegmentMetadata oldest = removeOldest();
+        groundwork.release(stream.segmentAt(oldest.firstOffset()).unlink());
+        return oldest;
+    }
+
+    /** Follows the deletions of a roll, after which the disk has room for the new segment. */
+    void workAhead(int record) {
+        if (active != null) {
+            groundwork.workAhead(active, record);
+        }
+    }
+
+    void forgetRequests() {
+        groundwork.forgetRequests();
+    }
+
+    void releaseSoon() {
+        groundwork.releaseSoon();
+    }
+
+    /** Gives back the space that is held for the sake of speed, and returns whether there may have been any. */
+    boolean rest() throws IOException {
+        return groundwork.rest();
+    }
+
+    /** Closes the files until the next append. */
+    void unmap() throws IOException {
+        if (active != null) {
+            active.unmap();
+        }
+        rest();
+    }
+
+    /** Closes the files durably, for a later writer to continue. */
+    void pause() throws IOException {
+        if (active != null) {
+            active.pause();
+        }
+        rest();
+    }
+
+    /** Releases the files after a failure, leaving the rest to recovery. */
+    void abandon() throws IOException {
+        try {
+            if (active != null) {
+                active.abandon();
+            }
+        } finally {
+            rest();
+        }
+    }
+
+    /** Forgets the oldest sealed segment, which readers then count as deleted. */
+    SegmentMetadata removeOldest() {
+        SegmentMetadata oldest = sealed.removeFirst();
+        sealedBytes -= oldest.diskBytes();
+        sealedMessages -= oldest.messages();
+        // If a later segment is missing, the offsets up to the next are damage, and must not pass for deleted.
+        tail.deletedUpTo(oldest.nextOffset());
+        tail.oldestSegmentIsGone();
+        return oldest;
+    }
+
+    private static boolean isDue(ActiveSegment segment, long now, WriterConfig policy) {
+        return segment.messages() >= policy.segmentMessages
+                || now - segment.firstTimestamp() >= policy.segmentAgeMillis;
+    }
+
+    private void publishStarts() {
+        tail.segmentsAre(snapshot().extents().stream()
+                .mapToLong(SegmentMetadata::firstOffset)
+                .toArray());
+    }
+
+    private void addSealed(SegmentMetadata extent) {
+        sealed.addLast(extent);
+        sealedBytes += extent.diskBytes();
+        sealedMessages += extent.messages();
+    }
+}

@@ -1,0 +1,321 @@
+package io.streamlog.internal.disk.read;
+
+import io.streamlog.internal.disk.record.RecordView;
+import io.streamlog.internal.disk.segment.RecordCursor;
+import io.streamlog.internal.disk.segment.SegmentFolder;
+import io.streamlog.internal.disk.segment.SegmentHeader;
+import io.streamlog.internal.disk.segment.SegmentSummary;
+import io.streamlog.internal.disk.state.LogTail;
+import io.streamlog.internal.disk.state.StreamFolder;
+import io.streamlog.internal.disk.state.StreamLocator;
+import io.streamlog.internal.disk.state.StreamState;
+import io.streamlog.internal.engine.LogPosition;
+import io.streamlog.internal.text.Text;
+import java.io.IOException;
+import java.nio.file.NoSuchFileException;
+import java.nio.file.Path;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * Follows a stream's records across segments, and tells the end of the stream from a deletion and from damage. It takes
+ * no lock and writes nothing, so segments may be created, deleted, recovered or moved at any moment.
+ *
+ * <p>Every conclusion rests on one rule: learn how far the stream is written first, and look at the files afterwards.
+ * A record below that offset which is then not found is not merely late. Not thread-safe.
+ */
+public final class LogCursor {
+    private static final Logger LOG = LoggerFactory.getLogger(LogCursor.class);
+    private static final int MOST_RELOCATIONS = 10;
+
+    private final StreamLocator locator;
+    private final String who;
+    private LogPosition origin;
+    private long position;
+    private int rewinds;
+
+    private @Nullable StreamFolder stream;
+    private @Nullable LogTail tail;
+    private @Nullable RecordCursor cursor;
+    private @Nullable Loss loss;
+    private long suspectOffset = -1;
+
+    /** Starts at a position. Warnings start with {@code who}. */
+    public LogCursor(StreamLocator locator, LogPosition start, String who) {
+        this.locator = locator;
+        this.who = who;
+        this.origin = start;
+        this.position = start.offset();
+    }
+
+    /** Returns a position as it stands in {@code state}, with a warning if that has moved it back. */
+    public static LogPosition carryOver(LogPosition before, StreamState state, String who) {
+        LogPosition now = state.translate(before);
+        if (state.isOfAnotherStream(before)) {
+            LOG.warn("{}: the stream was deleted and created anew, so reading starts again at its beginning.", who);
+        } else if (now.offset() < before.offset()) {
+            LOG.warn(
+                    "{} had passed {}, which a power cut or disk failure undid. They are given out again, so it resumes"
+                            + " at {}.",
+                    who,
+                    Text.offsets(now.offset(), before.offset()),
+                    now.offset());
+        }
+        return now;
+    }
+
+    public long position() {
+        return position;
+    }
+
+    public LogPosition positionAt(long offset) {
+        return origin.at(offset);
+    }
+
+    /** Counts the times that the position went back, because of a power cut or because the stream was replaced. */
+    public int rewinds() {
+        return rewinds;
+    }
+
+    public @Nullable StreamFolder stream() {
+        return stream;
+    }
+
+    /** Returns the writer's tail, if the writer is in this JVM. */
+    public @Nullable LogTail tail() {
+        return tail;
+    }
+
+    /** Returns what stands in the way after {@link #next()} returned null; null at the end of the stream. */
+    public @Nullable Loss loss() {
+        return loss;
+    }
+
+    /** Goes on at an offset within or just after the {@link #loss()}. */
+    public void skipTo(long offset) {
+        position = offset;
+        loss = null;
+    }
+
+    /** Turns the record just returned into a loss, because its content makes no sense. */
+    public void rejectLast() {
+        position--;
+        loss = new Loss(
+                position, position + 1, cursor == null ? null : cursor.segment().dataFile());
+    }
+
+    /** Returns the next message's record, or null at the end or at a {@link #loss()}. */
+    public @Nullable RecordView next() throws IOException {
+        for (int relocations = 0; ; relocations++) {
+            try {
+                return advance();
+            } catch (NoSuchFileException e) {
+                StreamFolder vanished = stream;
+                stream = null;
+                tail = null;
+                cursor = null;
+                if (relocations == MOST_RELOCATIONS) {
+                    throw StreamLocator.explainMissing(vanished, e);
+                }
+            }
+        }
+    }
+
+    private @Nullable RecordView advance() throws IOException {
+        while (loss == null && mayHaveMore()) {
+            RecordCursor current = cursor;
+            if (current == null) {
+                if (!locate()) {
+                    return null;
+                }
+                continue;
+            }
+            RecordView record = current.next();
+            if (record == null) {
+                if (!getPastStall(current)) {
+                    return null;
+                }
+            } else if (current.nextOffset() > position) {
+                if (record.isMessage()) {
+                    position++;
+                    return record;
+                }
+                loss = new Loss(position, current.nextOffset(), null);
+            }
+        }
+        return null;
+    }
+
+    private boolean mayHaveMore() {
+        LogTail live = tail;
+        if (live == null) {
+            return true;
+        }
+        if (!live.isOpen()) {
+            tail = null;
+            cursor = null;
+            return true;
+        }
+        long first = live.firstOffset();
+        if (position < first) {
+            cursor = null;
+            loss = new Loss(position, first, null);
+            return false;
+        }
+        return position < live.nextOffset();
+    }
+
+    /** Opens the segment that holds the position. Returns false if there is none. */
+    private boolean locate() throws IOException {
+        StreamState state = refresh();
+        StreamFolder folder = stream;
+        if (state == null || folder == null) {
+            return false;
+        }
+        long written = written(state);
+        SegmentFolder segment = folder.segmentAt(position);
+        if (!segment.hasData()) {
+            segment = OffsetResolver.floor(tail != null ? tail.segments() : folder.segments(), position);
+            // The writer knows of a segment that has been deleted from the middle, and the folder does not.
+            segment =
+                    segment == null || segment.hasData() ? segment : OffsetResolver.floor(folder.segments(), position);
+        }
+        if (segment == null) {
+            // A listing can miss a folder that is created meanwhile and yet show a later one. A second cannot.
+            List<SegmentFolder> segments = folder.segments();
+            segment = OffsetResolver.floor(segments, position);
+            long first = segments.isEmpty() ? written : segments.get(0).firstOffset();
+            if (segment == null) {
+                if (first > position && folder.readState().movedTo().isEmpty()) {
+                    loss = new Loss(position, first, null);
+                }
+                return false;
+            }
+        }
+        if (folder.hasLostDataOf(segment)) {
+            SegmentFolder later = firstAfter(folder.segments(), segment);
+            reportDamage(later == null ? written : later.firstOffset(), segment.dataFile());
+            return false;
+        }
+        open(segment, state);
+        return true;
+    }
+
+    private void open(SegmentFolder segment, StreamState state) throws IOException {
+        SegmentHeader header = segment.header(SegmentSummary.read(segment));
+        cursor = OffsetResolver.cursorNear(segment, header, state, position);
+        if (header == null
+                || header.epoch() != state.epoch()
+                || !header.streamId().equals(state.id())) {
+            // The stream may have been recovered or replaced since its state was read.
+            refresh();
+        }
+    }
+
+    /** Finds out why the cursor has no record. Returns false if there is nothing to do but wait or report a loss. */
+    private boolean getPastStall(RecordCursor stalled) throws IOException {
+        StreamState state = refresh();
+        StreamFolder folder = stream;
+        if (state == null || folder == null || cursor == null) {
+            return state != null;
+        }
+        long written = written(state);
+        long offset = stalled.nextOffset();
+        SegmentFolder following = folder.segmentAt(offset);
+        if (offset > stalled.segment().firstOffset() && following.hasData()) {
+            open(following, state);
+            return true;
+        }
+        if (offset >= written) {
+            return false;
+        }
+        if (suspectOffset != offset) {
+            suspectOffset = offset;
+            return true;
+        }
+        suspectOffset = -1;
+        return getPastDamage(stalled, folder, state, written);
+    }
+
+    private boolean getPastDamage(RecordCursor stalled, StreamFolder folder, StreamState state, long written)
+            throws IOException {
+        SegmentFolder segment = stalled.segment();
+        long offset = stalled.nextOffset();
+        SegmentSummary summary = SegmentSummary.read(segment);
+        long sealedEnd =
+                summary != null && summary.isSealed() ? summary.extent().nextOffset() : Long.MAX_VALUE;
+        if (offset < sealedEnd && stalled.skipDamage()) {
+            return reportDamage(stalled.nextOffset(), segment.dataFile());
+        }
+        SegmentFolder later = firstAfter(folder.segments(), segment);
+        if (!segment.hasData()) {
+            throw new NoSuchFileException(segment.dataFile().toString());
+        }
+        if (later != null && later.firstOffset() <= position) {
+            open(later, state);
+            return true;
+        }
+        long until = later == null ? written : later.firstOffset();
+        if (position < sealedEnd) {
+            reportDamage(Math.min(until, sealedEnd), segment.dataFile());
+        } else {
+            reportDamage(until, folder.segmentAt(sealedEnd).dataFile());
+        }
+        return false;
+    }
+
+    /** Returns true if the damage lies before the position, and so is none of this reader's business. */
+    private boolean reportDamage(long until, Path file) {
+        if (until > position) {
+            loss = new Loss(position, until, file);
+        }
+        return loss == null;
+    }
+
+    private static @Nullable SegmentFolder firstAfter(List<SegmentFolder> segments, SegmentFolder segment) {
+        return segments.stream()
+                .filter(other -> other.firstOffset() > segment.firstOffset())
+                .findFirst()
+                .orElse(null);
+    }
+
+    private long written(StreamState state) {
+        return tail != null ? tail.nextOffset() : state.flushedOffset();
+    }
+
+    /** Catches up with the stream's place, identity and epoch. Returns null if it does not exist. */
+    private @Nullable StreamState refresh() throws IOException {
+        if (tail != null && tail.isOpen()) {
+            return tail.stateAtOpen();
+        }
+        StreamState state = stream == null ? null : stream.readState();
+        if (state == null || !state.movedTo().isEmpty()) {
+            StreamFolder found = locator.find();
+            if (found == null || !found.equals(stream)) {
+                cursor = null;
+            }
+            stream = found;
+        }
+        if (stream == null) {
+            return null;
+        }
+        tail = LogTail.of(stream);
+        state = tail != null ? tail.stateAtOpen() : stream.readState();
+        if (!origin.streamId().equals(state.id()) || origin.epoch() != state.epoch()) {
+            adopt(state);
+        }
+        return state;
+    }
+
+    private void adopt(StreamState state) {
+        LogPosition before = origin.at(position);
+        origin = carryOver(before, state, who);
+        cursor = null;
+        if (state.isOfAnotherStream(before) || origin.offset() < position) {
+            position = origin.offset();
+            rewinds++;
+        }
+    }
+}

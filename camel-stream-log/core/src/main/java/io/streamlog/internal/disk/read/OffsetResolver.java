@@ -1,0 +1,181 @@
+package io.streamlog.internal.disk.read;
+
+import io.streamlog.Position;
+import io.streamlog.internal.disk.record.RecordView;
+import io.streamlog.internal.disk.segment.BinarySearch;
+import io.streamlog.internal.disk.segment.RecordCursor;
+import io.streamlog.internal.disk.segment.SegmentFolder;
+import io.streamlog.internal.disk.segment.SegmentHeader;
+import io.streamlog.internal.disk.segment.SegmentIndex;
+import io.streamlog.internal.disk.segment.SegmentSummary;
+import io.streamlog.internal.disk.state.LogTail;
+import io.streamlog.internal.disk.state.StreamFolder;
+import io.streamlog.internal.disk.state.StreamState;
+import io.streamlog.internal.engine.LogPosition;
+import io.streamlog.internal.text.Durations;
+import java.io.IOException;
+import java.nio.file.NoSuchFileException;
+import java.time.Clock;
+import java.time.Instant;
+import java.time.temporal.ChronoUnit;
+import java.util.List;
+import java.util.OptionalLong;
+import org.jspecify.annotations.Nullable;
+
+/** Turns a {@link Position} into an offset, reading a number of records that grows with the logarithm of the stream. */
+public final class OffsetResolver {
+    private final StreamFolder stream;
+    private final @Nullable LogTail tail;
+    private final StreamState state;
+
+    public OffsetResolver(StreamFolder stream) throws IOException {
+        this.stream = stream;
+        this.tail = LogTail.of(stream);
+        this.state = tail != null ? tail.stateAtOpen() : stream.readState();
+    }
+
+    /** Resolves a position in a stream, or in the empty one that null stands for. */
+    public static LogPosition resolve(@Nullable StreamFolder stream, Position position, Clock clock)
+            throws IOException {
+        long time = timeOf(position, clock).orElse(LogPosition.ANY_TIME);
+        if (stream == null) {
+            long offset = position instanceof Position.Offset exact ? exact.value() : 0;
+            return new LogPosition(LogPosition.NO_STREAM, 0, offset, time, offset > 0);
+        }
+        OffsetResolver seek = new OffsetResolver(stream);
+        long offset;
+        if (position instanceof Position.Offset exact) {
+            offset = exact.value();
+        } else if (position instanceof Position.FromEnd last) {
+            long end = seek.nextOffset();
+            offset = Math.min(end, Math.max(seek.firstOffset(), end - last.count()));
+        } else if (position instanceof Position.First) {
+            offset = seek.firstOffset();
+        } else {
+            offset = seek.offsetAt(time);
+        }
+        boolean awaited = position instanceof Position.Offset
+                && offset > seek.state.flushedOffset()
+                && offset > seek.nextOffset();
+        return new LogPosition(seek.state.id(), seek.state.epoch(), offset, time, awaited);
+    }
+
+    /** Returns the least timestamp that lies at or after a position; empty unless the position is a time. */
+    public static OptionalLong timeOf(Position position, Clock clock) {
+        if (position instanceof Position.Ago ago) {
+            return OptionalLong.of(Math.max(0, clock.millis()) - Durations.toMillis(ago.duration()));
+        }
+        if (position instanceof Position.Timestamp timestamp) {
+            Instant time = timestamp.time();
+            try {
+                return OptionalLong.of(
+                        Math.addExact(time.toEpochMilli(), time.equals(time.truncatedTo(ChronoUnit.MILLIS)) ? 0 : 1));
+            } catch (ArithmeticException beyondAnyTimestamp) {
+                return OptionalLong.of(time.isBefore(Instant.EPOCH) ? Long.MIN_VALUE : Long.MAX_VALUE);
+            }
+        }
+        return OptionalLong.empty();
+    }
+
+    /** Returns the last segment that starts at or before an offset, or null. */
+    static @Nullable SegmentFolder floor(List<SegmentFolder> segments, long offset) throws IOException {
+        int low = BinarySearch.lastPassing(segments.size(), i -> segments.get(i).firstOffset() <= offset);
+        return segments.isEmpty() || segments.get(low).firstOffset() > offset ? null : segments.get(low);
+    }
+
+    /** Opens a segment at or shortly before an offset. Without a header of this stream, all of it reads as damaged. */
+    static RecordCursor cursorNear(
+            SegmentFolder segment, @Nullable SegmentHeader header, StreamState state, long offset) throws IOException {
+        boolean belongs = header != null && header.streamId().equals(state.id());
+        RecordCursor cursor = new RecordCursor(segment, header != null && belongs ? header.salt() : 0);
+        if (offset > segment.firstOffset()) {
+            SegmentIndex.approach(cursor, record -> record.offset() <= offset);
+        }
+        return cursor;
+    }
+
+    public long firstOffset() throws IOException {
+        List<SegmentFolder> segments = segments();
+        return segments.isEmpty() ? written() : segments.get(0).firstOffset();
+    }
+
+    public long nextOffset() throws IOException {
+        if (tail != null || state.isClean()) {
+            return written();
+        }
+        // Another process is writing, or has died: follow the records from the flushed offset for as long as they hold.
+        long end = state.flushedOffset();
+        List<SegmentFolder> segments = segments();
+        SegmentFolder segment = floor(segments, end);
+        if (segment == null && !segments.isEmpty()) {
+            segment = segments.get(0);
+            end = segment.firstOffset();
+        }
+        while (segment != null && !stream.hasLostDataOf(segment)) {
+            RecordCursor cursor = open(segment, end);
+            while (cursor.next() != null || (cursor.nextOffset() < end && cursor.skipDamage())) {
+                end = Math.max(end, cursor.nextOffset());
+            }
+            SegmentFolder following = stream.segmentAt(end);
+            segment = end > segment.firstOffset() && following.hasData() ? following : null;
+        }
+        return end;
+    }
+
+    /** Returns the offset of the first message at or after a time, or the end if there is none. */
+    private long offsetAt(long time) throws IOException {
+        try {
+            return offsetAt(time, segments());
+        } catch (NoSuchFileException deletedBehindTheWritersBack) {
+            return offsetAt(time, stream.segments());
+        }
+    }
+
+    private long offsetAt(long time, List<SegmentFolder> segments) throws IOException {
+        if (segments.isEmpty()) {
+            return written();
+        }
+        int low = BinarySearch.lastPassing(segments.size(), i -> startsBefore(segments.get(i), time));
+        if (stream.hasLostDataOf(segments.get(low))) {
+            return segments.get(low).firstOffset();
+        }
+        RecordCursor cursor = open(segments.get(low), 0);
+        SegmentIndex.approach(cursor, record -> record.timestamp() < time);
+        // Damage just before the answer may hide an earlier one, so the reader is sent there to report it.
+        long afterLastEarlier = cursor.nextOffset();
+        while (true) {
+            RecordView record = cursor.next();
+            if (record == null
+                    ? cursor.nextOffset() >= written() || !cursor.skipDamage()
+                    : record.timestamp() >= time) {
+                return afterLastEarlier;
+            }
+            afterLastEarlier = record == null ? afterLastEarlier : cursor.nextOffset();
+        }
+    }
+
+    private boolean startsBefore(SegmentFolder segment, long time) throws IOException {
+        SegmentSummary summary = SegmentSummary.read(segment);
+        if (summary != null && summary.isSealed()) {
+            return summary.extent().firstTimestamp() < time;
+        }
+        try {
+            RecordView first = open(segment, 0).next();
+            return first != null && first.timestamp() < time;
+        } catch (NoSuchFileException e) {
+            return false;
+        }
+    }
+
+    private RecordCursor open(SegmentFolder segment, long offset) throws IOException {
+        return cursorNear(segment, segment.header(SegmentSummary.read(segment)), state, offset);
+    }
+
+    private List<SegmentFolder> segments() throws IOException {
+        return tail != null ? tail.segments() : stream.segments();
+    }
+
+    private long written() {
+        return tail != null ? tail.nextOffset() : state.flushedOffset();
+    }
+}

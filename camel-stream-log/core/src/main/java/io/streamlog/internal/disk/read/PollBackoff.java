@@ -1,0 +1,70 @@
+package io.streamlog.internal.disk.read;
+
+import io.streamlog.StreamLogException;
+import io.streamlog.internal.disk.state.LogTail;
+import io.streamlog.internal.disk.state.StreamFolder;
+import io.streamlog.internal.disk.state.StreamState;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.attribute.FileTime;
+import java.time.Duration;
+import java.util.concurrent.TimeUnit;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * How often a reader looks for another process's appends, which go through a mapping and so raise no file event. The
+ * pause grows with the silence, and with the number of readers that are idle. Where there are many, waking each costs too
+ * much: a timer watches the state file instead, which a writer rewrites when it opens and when it flushes. Not
+ * thread-safe.
+ */
+final class PollBackoff {
+    private static final int CROWD = 20;
+    private static final long SHORTEST = TimeUnit.MILLISECONDS.toNanos(1);
+    private static final long USUAL_BOUND = TimeUnit.MILLISECONDS.toNanos(50);
+    private static final long BOUND_PER_READER = TimeUnit.MILLISECONDS.toNanos(10);
+    private static final long LONGEST = TimeUnit.SECONDS.toNanos(1);
+    /** File times are coarse, so even a watched reader looks for itself now and then. */
+    private static final long WHILE_WATCHED = TimeUnit.SECONDS.toNanos(30);
+
+    private static final Duration PROMPT_FLUSH = Duration.ofSeconds(2);
+
+    private long idleSince = System.nanoTime();
+    private long idlePosition = -1;
+    private @Nullable FileTime stateChanged;
+    private boolean watched;
+
+    long pauseNanos(long position, @Nullable StreamFolder stream) {
+        long now = System.nanoTime();
+        if (idlePosition != position) {
+            idlePosition = position;
+            idleSince = now;
+        }
+        int readers = LogTail.WRITER_OPENED.size();
+        if (watched && stream != null && readers > CROWD && now - idleSince > LONGEST) {
+            return WHILE_WATCHED;
+        }
+        long bound = Math.min(LONGEST, Math.max(USUAL_BOUND, readers * BOUND_PER_READER));
+        return Math.max(SHORTEST, Math.min(bound, (now - idleSince) / 2));
+    }
+
+    /** Returns whether the stream may have changed since the last call. */
+    boolean watch(@Nullable StreamFolder stream) {
+        if (stream == null) {
+            return false;
+        }
+        try {
+            FileTime changed = Files.getLastModifiedTime(stream.stateFile());
+            if (changed.equals(stateChanged)) {
+                return false;
+            }
+            stateChanged = changed;
+            StreamState state = stream.readState();
+            watched = state.isClean()
+                    || state.recorded().settings().syncInterval().compareTo(PROMPT_FLUSH) <= 0;
+        } catch (IOException | StreamLogException forTheReaderToReport) {
+            stateChanged = null;
+            watched = false;
+        }
+        return true;
+    }
+}

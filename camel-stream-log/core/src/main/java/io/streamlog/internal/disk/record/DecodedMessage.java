@@ -1,0 +1,132 @@
+package io.streamlog.internal.disk.record;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import io.streamlog.HeaderFilter;
+import io.streamlog.StoredMessage;
+import io.streamlog.internal.codec.ValueReader;
+import java.util.Collections;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.function.BiConsumer;
+import org.jspecify.annotations.Nullable;
+
+/** A message copied out of its record. */
+public final class DecodedMessage implements StoredMessage {
+    private static final String KEY_AS_HEADER = "CamelStreamLogKey";
+
+    private final long offset;
+    private final long timestamp;
+    private final int size;
+    private final long skipped;
+    private final @Nullable String key;
+    private final @Nullable Object[] namesAndValues;
+    private final @Nullable Object body;
+
+    private DecodedMessage(
+            RecordView record,
+            long skipped,
+            @Nullable String key,
+            @Nullable Object[] namesAndValues,
+            @Nullable Object body) {
+        this.offset = record.offset();
+        this.timestamp = record.timestamp();
+        this.size = record.length();
+        this.skipped = skipped;
+        this.key = key;
+        this.namesAndValues = namesAndValues;
+        this.body = body;
+    }
+
+    /**
+     * Returns the record's message, or null, without touching the body, if the filter refuses it.
+     *
+     * @throws ValueReader.Malformed if the record does not hold a message
+     */
+    public static @Nullable StoredMessage decode(RecordView record, HeaderFilter filter, long skipped) {
+        ValueReader in = new ValueReader(record.bytes(), record.contentStart(), record.end());
+        String key = in.readOptionalString();
+        in.skipBlock();
+        @Nullable Object[] namesAndValues = new Object[2 * in.readCount()];
+        for (int i = 0; i < namesAndValues.length; i += 2) {
+            namesAndValues[i] = in.readString();
+            namesAndValues[i + 1] = in.readValue();
+        }
+        if (!filter.values().isEmpty() && !passes(filter, key, namesAndValues)) {
+            return null;
+        }
+        return new DecodedMessage(record, skipped, key, namesAndValues, in.readValue());
+    }
+
+    private static boolean passes(HeaderFilter filter, @Nullable String key, @Nullable Object[] namesAndValues) {
+        for (Map.Entry<String, List<String>> wanted : filter.values().entrySet()) {
+            Object value = KEY_AS_HEADER.equalsIgnoreCase(wanted.getKey()) ? key : null;
+            for (int i = 0; i < namesAndValues.length && value == null; i += 2) {
+                if (wanted.getKey().equalsIgnoreCase((String) namesAndValues[i])) {
+                    value = namesAndValues[i + 1];
+                }
+            }
+            boolean matches = value != null && wanted.getValue().contains(asText(value));
+            if (matches != filter.requiresAll()) {
+                return matches;
+            }
+        }
+        return filter.requiresAll();
+    }
+
+    /** Headers that came from Kafka are text in bytes. */
+    private static String asText(Object value) {
+        return value instanceof byte[] bytes ? new String(bytes, UTF_8) : value.toString();
+    }
+
+    @Override
+    public long offset() {
+        return offset;
+    }
+
+    @Override
+    public long timestamp() {
+        return timestamp;
+    }
+
+    @Override
+    public @Nullable String key() {
+        return key;
+    }
+
+    @Override
+    public Map<String, @Nullable Object> headers() {
+        Map<String, @Nullable Object> headers = new LinkedHashMap<>();
+        forEachHeader(headers::put);
+        return Collections.unmodifiableMap(headers);
+    }
+
+    @Override
+    public void forEachHeader(BiConsumer<String, @Nullable Object> visitor) {
+        for (int i = 0; i < namesAndValues.length; i += 2) {
+            visitor.accept((String) Objects.requireNonNull(namesAndValues[i]), namesAndValues[i + 1]);
+        }
+    }
+
+    @Override
+    public @Nullable Object body() {
+        return body;
+    }
+
+    @Override
+    public long skipped() {
+        return skipped;
+    }
+
+    @Override
+    public int size() {
+        return size;
+    }
+
+    @Override
+    public String toString() {
+        return "message at offset " + offset;
+    }
+}

@@ -1,0 +1,54 @@
+package io.streamlog.internal.disk.record;
+
+import java.lang.invoke.MethodHandles;
+import java.lang.invoke.VarHandle;
+import java.nio.ByteOrder;
+
+/**
+ * The layout of a record, which is the payload of one Chronicle document. All numbers are little-endian.
+ *
+ * <pre>
+ *  0  checksum   CRC32C of the record's length and of everything after this field, XOR the segment's salt
+ *  4  offset
+ * 12  timestamp
+ * 20  type
+ * 21  flags      none is defined; a reader that meets one needs a newer version
+ * 22  content    of a message: key, tagged fields (a length, then bytes to skip), header count, headers, body
+ * </pre>
+ *
+ * The salt keeps a scan from accepting a record that lies inside a body, or is left over from another file.
+ */
+public final class RecordFormat {
+    public static final int OFFSET_AT = 4;
+    public static final int TIMESTAMP_AT = 12;
+    public static final int TYPE_AT = 20;
+    public static final int FLAGS_AT = 21;
+    public static final int CONTENT_AT = 22;
+
+    public static final byte MESSAGE = 1;
+    /** Stands for the offsets that a repair could not recover, from its own up to the one in its content. */
+    public static final byte GAP = 2;
+    /** Opens a segment and holds its salt, so it is not salted itself. */
+    public static final byte SEGMENT_HEADER = 3;
+
+    private static final VarHandle INT = MethodHandles.byteArrayViewVarHandle(int[].class, ByteOrder.LITTLE_ENDIAN);
+    private static final VarHandle LONG = MethodHandles.byteArrayViewVarHandle(long[].class, ByteOrder.LITTLE_ENDIAN);
+
+    private RecordFormat() {}
+
+    public static int getInt(byte[] bytes, int at) {
+        return (int) INT.get(bytes, at);
+    }
+
+    public static long getLong(byte[] bytes, int at) {
+        return (long) LONG.get(bytes, at);
+    }
+
+    static void putInt(byte[] bytes, int at, int value) {
+        INT.set(bytes, at, value);
+    }
+
+    static void putLong(byte[] bytes, int at, long value) {
+        LONG.set(bytes, at, value);
+    }
+}

@@ -1,0 +1,198 @@
+package io.streamlog.internal.disk.segment;
+
+import io.streamlog.StreamSettings;
+import io.streamlog.internal.disk.chronicle.QueueLayout;
+import io.streamlog.internal.disk.fs.Disk;
+import io.streamlog.internal.disk.record.NewRecord;
+import java.io.Closeable;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.util.zip.CRC32C;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The segment that takes appends. It is mapped on demand, and can be unmapped while idle to bound descriptors. Its
+ * figures change only after the file has. Not thread-safe.
+ */
+public final class ActiveSegment {
+    private final SegmentFolder folder;
+    private final SegmentHeader header;
+    private @Nullable SegmentFile file;
+    /** Until this process has checked or written the file: the checksum that an earlier one left. */
+    private @Nullable Integer inheritedChecksum;
+
+    private long nextOffset;
+    private long messages;
+    private long firstTimestamp;
+    private long lastTimestamp;
+    private long dataEnd;
+
+    /** Closes something, now or soon. */
+    public interface Releaser {
+        void release(Closeable remains) throws IOException;
+    }
+
+    private ActiveSegment(SegmentFolder folder, SegmentHeader header, SegmentMetadata extent) {
+        this.folder = folder;
+        this.header = header;
+        this.nextOffset = extent.nextOffset();
+        this.messages = extent.messages();
+        this.firstTimestamp = extent.firstTimestamp();
+        this.lastTimestamp = extent.lastTimestamp();
+        this.dataEnd = extent.dataEnd();
+    }
+
+    /** Gives a prepared segment its name, from which moment readers see it. On failure it is discarded. */
+    public static ActiveSegment start(SegmentFile prepared, long firstOffset) throws IOException {
+        SegmentFolder folder = SegmentFolder.in(Disk.parentOf(prepared.folder()), firstOffset);
+        try {
+            Disk.rename(prepared.folder(), folder.path());
+        } catch (IOException e) {
+            try {
+                prepared.discard();
+            } catch (IOException suppressed) {
+                e.addSuppressed(suppressed);
+            }
+            throw e;
+        }
+        ActiveSegment segment = new ActiveSegment(
+                folder, prepared.header(), new SegmentMetadata(firstOffset, firstOffset, 0, 0, 0, prepared.dataEnd()));
+        segment.file = prepared;
+        return segment;
+    }
+
+    /** Takes over the segment that a clean close left, without opening its data. */
+    public static ActiveSegment resume(SegmentFolder folder, SegmentSummary paused) {
+        ActiveSegment segment = new ActiveSegment(folder, paused.header(), paused.extent());
+        segment.inheritedChecksum = paused.dataChecksum();
+        return segment;
+    }
+
+    public SegmentFolder folder() {
+        return folder;
+    }
+
+    public SegmentMetadata extent() {
+        return new SegmentMetadata(folder.firstOffset(), nextOffset, messages, firstTimestamp, lastTimestamp, dataEnd);
+    }
+
+    public long messages() {
+        return messages;
+    }
+
+    public long firstTimestamp() {
+        return firstTimestamp;
+    }
+
+    public boolean isMapped() {
+        return file != null;
+    }
+
+    /** Returns the mapped file, or null. */
+    public @Nullable SegmentFile file() {
+        return file;
+    }
+
+    /** Returns the disk space that the segment would take with one more record. */
+    public long diskBytesWith(int record) {
+        return SegmentMetadata.diskBytes(SegmentFile.neededFor(dataEnd, record));
+    }
+
+    /** Returns false if the record belongs in the next segment. */
+    public boolean accepts(int record, long segmentBytes) throws IOException {
+        if (messages >= QueueLayout.MOST_RECORDS || (messages > 0 && diskBytesWith(record) > segmentBytes)) {
+            return false;
+        }
+        return file != null ? file.fits(record) : isAsItWasLeft();
+    }
+
+    /** Maps the file and reserves blocks. If this fails, the segment is as it was. */
+    public void makeRoomFor(int record, StreamSettings settings) throws IOException {
+        if (file == null) {
+            file = SegmentFile.reopen(folder, header, extent(), record, settings);
+            inheritedChecksum = null;
+        }
+        file.reserveFor(record, settings);
+    }
+
+    /** Appends a record that room was made for. If this fails, the segment must be {@link #abandon abandoned}. */
+    public void append(NewRecord record, long timestamp) throws IOException {
+        write(record, timestamp, nextOffset + 1);
+        messages++;
+    }
+
+    /** Marks the offsets from the next up to {@code until} as lost. */
+    public void appendGap(NewRecord gap, long until, long timestamp) throws IOException {
+        write(gap, timestamp, until);
+    }
+
+    public void unmap() throws IOException {
+        unmap(Closeable::close);
+    }
+
+    /** Closes the segment for good, without forcing it. Needs no free space. */
+    public SegmentMetadata seal() throws IOException {
+        return seal(Closeable::close);
+    }
+
+    /** As {@link #seal()}, but hands over the mapping, which is slow to release. */
+    public SegmentMetadata seal(Releaser releaser) throws IOException {
+        unmap(releaser);
+        SegmentMetadata extent = extent();
+        SegmentSummary.sealed(header, extent).write(folder);
+        return extent;
+    }
+
+    /** Closes the segment durably, for a later process to continue. */
+    public void pause() throws IOException {
+        unmap();
+        int checksum = inheritedChecksum != null ? inheritedChecksum : checksum();
+        new SegmentSummary(header, SegmentSummary.Stage.PAUSED, extent(), checksum).write(folder);
+        folder.force();
+    }
+
+    /** Releases the file after a failure, leaving the rest to recovery. */
+    public void abandon() throws IOException {
+        SegmentFile mapped = file;
+        file = null;
+        if (mapped != null) {
+            mapped.abandon();
+        }
+    }
+
+    private void unmap(Releaser releaser) throws IOException {
+        SegmentFile mapped = file;
+        if (mapped != null) {
+            file = null;
+            try {
+                mapped.endAt(extent().fileLength());
+            } finally {
+                releaser.release(mapped::abandon);
+            }
+        }
+    }
+
+    private void write(NewRecord record, long timestamp, long offsetAfter) throws IOException {
+        if (file == null) {
+            throw new IllegalStateException("No room was made for the record.");
+        }
+        record.stamp(nextOffset, timestamp, header.salt());
+        file.append(record);
+        dataEnd = file.dataEnd();
+        firstTimestamp = nextOffset == folder.firstOffset() ? timestamp : firstTimestamp;
+        lastTimestamp = timestamp;
+        nextOffset = offsetAfter;
+    }
+
+    /** Chronicle would follow a damaged header or index anywhere, so a file that changed is sealed instead. */
+    private boolean isAsItWasLeft() throws IOException {
+        return Files.size(folder.dataFile()) == extent().fileLength()
+                && (inheritedChecksum == null || inheritedChecksum == checksum());
+    }
+
+    private int checksum() throws IOException {
+        CRC32C crc = new CRC32C();
+        new ReadBuffer(folder.dataFile()).digest(crc, 0, extent().fileLength());
+        return (int) crc.getValue();
+    }
+}

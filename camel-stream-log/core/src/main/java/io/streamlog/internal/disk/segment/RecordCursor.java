@@ -1,0 +1,208 @@
+package io.streamlog.internal.disk.segment;
+
+import static io.streamlog.internal.disk.chronicle.QueueLayout.FRAME_WORD;
+import static io.streamlog.internal.disk.record.RecordFormat.CONTENT_AT;
+
+import io.streamlog.internal.disk.chronicle.QueueLayout;
+import io.streamlog.internal.disk.fs.Block;
+import io.streamlog.internal.disk.record.RecordFormat;
+import io.streamlog.internal.disk.record.RecordView;
+import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.nio.file.NoSuchFileException;
+import java.util.Arrays;
+import java.util.OptionalInt;
+import java.util.zip.CRC32C;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Walks the records of one segment, believing only their checksums and offsets.
+ *
+ * <p>It uses plain reads instead of Chronicle's tailer. A tailer follows lengths and index entries through a mapping,
+ * so a damaged or shortened file, or a failing disk, would fault the JVM; here each is a short read or an exception.
+ * Not thread-safe.
+ */
+public final class RecordCursor {
+    private static final int FRAME_AND_FIXED_PART = FRAME_WORD + CONTENT_AT;
+    private static final int CHECKSUM_BYTES = 4;
+    /** A longer record is verified before it is loaded, so that a damaged length cannot exhaust the heap. */
+    private static final int TRUSTED_LENGTH = 1 << 20;
+    /** No segment spans more offsets, which lets a search dismiss nearly all noise without a checksum. */
+    private static final long WIDEST_SPAN = 1L << 40;
+
+    private final SegmentFolder segment;
+    private final int salt;
+    private final ReadBuffer window;
+    private final RecordView view = new RecordView();
+    private final CRC32C crc = new CRC32C();
+    private long position;
+    private long nextOffset;
+
+    public RecordCursor(SegmentFolder segment, int salt) {
+        this.segment = segment;
+        this.salt = salt;
+        this.window = new ReadBuffer(segment.dataFile());
+        this.nextOffset = segment.firstOffset();
+    }
+
+    /** Returns the header in the data file, or null if it is damaged or missing. */
+    public static @Nullable SegmentHeader findHeader(SegmentFolder segment) throws IOException {
+        RecordCursor cursor = new RecordCursor(segment, 0);
+        try {
+            for (long at = 0; at <= QueueLayout.OPENING_BYTES; at += FRAME_WORD) {
+                if (cursor.load(at, 0, 0) && cursor.view.type() == RecordFormat.SEGMENT_HEADER) {
+                    RecordView record = cursor.view;
+                    byte[] block = Arrays.copyOfRange(record.bytes(), record.contentStart(), record.end());
+                    ByteBuffer content = Block.open(block, 0, SegmentHeader.BYTES, segment.dataFile());
+                    return content == null ? null : SegmentHeader.get(content, segment.dataFile());
+                }
+            }
+            return null;
+        } catch (NoSuchFileException e) {
+            return null;
+        }
+    }
+
+    /** Works out the salt of a segment that has lost both headers, from two records in a row that agree on it. */
+    public static OptionalInt deduceSalt(SegmentFolder segment) throws IOException {
+        RecordCursor probe = new RecordCursor(segment, 0);
+        for (long at = 0; probe.window.cover(at, FRAME_AND_FIXED_PART); at += FRAME_WORD) {
+            int stored = RecordFormat.getInt(probe.window.bytes(), probe.window.indexOf(at) + FRAME_WORD);
+            probe.crc.reset();
+            // An unsalted load fails, but leaves the true checksum behind if the frame was plausible at all.
+            if (probe.peek(at) == null && probe.crc.getValue() != 0) {
+                int salt = stored ^ (int) probe.crc.getValue();
+                RecordCursor trial = new RecordCursor(segment, salt);
+                if (trial.moveTo(at) && trial.next() != null && trial.next() != null) {
+                    return OptionalInt.of(salt);
+                }
+            }
+        }
+        return OptionalInt.empty();
+    }
+
+    public SegmentFolder segment() {
+        return segment;
+    }
+
+    /** Returns the offset that the next record must have. */
+    public long nextOffset() {
+        return nextOffset;
+    }
+
+    /** Returns the file position after the last record read. */
+    public long position() {
+        return position;
+    }
+
+    /**
+     * Returns the next record, or null if what follows is not that record, intact. Whether this is the end, a write in
+     * progress or damage, only the caller can tell. The cursor then stays put and may be asked again.
+     */
+    public @Nullable RecordView next() throws IOException {
+        boolean wasBuffered = window.holds(position, FRAME_WORD);
+        if (step()) {
+            return view;
+        }
+        window.forget();
+        if (wasBuffered) {
+            if (step()) {
+                return view;
+            }
+            window.forget();
+        }
+        return null;
+    }
+
+    /** Moves past damage to the next intact record. Returns false, staying put, if the file has no more. */
+    public boolean skipDamage() throws IOException {
+        window.forget();
+        for (long at = position; window.cover(at, FRAME_AND_FIXED_PART); at += FRAME_WORD) {
+            if (moveTo(at)) {
+                return true;
+            }
+        }
+        window.forget();
+        return false;
+    }
+
+    /** Returns the record at a file position without moving, or null unless an intact one lies ahead there. */
+    @Nullable
+    RecordView peek(long at) throws IOException {
+        boolean found = at >= position
+                && load(at, nextOffset, nextOffset + WIDEST_SPAN)
+                && view.type() != RecordFormat.SEGMENT_HEADER;
+        return found ? view : null;
+    }
+
+    /** Makes the record at a file position the next one, if {@link #peek} finds it. */
+    boolean moveTo(long at) throws IOException {
+        if (peek(at) == null) {
+            return false;
+        }
+        position = at;
+        nextOffset = view.offset();
+        return true;
+    }
+
+    private boolean step() throws IOException {
+        long at = position;
+        while (window.cover(at, FRAME_AND_FIXED_PART)) {
+            int word = RecordFormat.getInt(window.bytes(), window.indexOf(at));
+            if (QueueLayout.isMetadata(word)) {
+                at += QueueLayout.frameBytes(word - QueueLayout.METADATA_BIT);
+            } else if (!load(at, nextOffset, nextOffset)) {
+                return false;
+            } else if (view.type() == RecordFormat.SEGMENT_HEADER) {
+                at += QueueLayout.frameBytes(word);
+            } else {
+                if (view.flags() != 0 || (!view.isMessage() && view.type() != RecordFormat.GAP)) {
+                    throw Block.needsNewerVersion(
+                            segment.dataFile(), "record type " + view.type() + " with flags " + view.flags());
+                }
+                position = at + QueueLayout.frameBytes(word);
+                nextOffset = view.nextOffset();
+                return true;
+            }
+        }
+        return false;
+    }
+
+    /** Points the view at the frame at {@code at}, if it is an intact header or an intact record in this range. */
+    private boolean load(long at, long leastOffset, long mostOffset) throws IOException {
+        if (!window.cover(at, FRAME_AND_FIXED_PART)) {
+            return false;
+        }
+        byte[] bytes = window.bytes();
+        int record = window.indexOf(at) + FRAME_WORD;
+        int length = RecordFormat.getInt(bytes, record - FRAME_WORD);
+        if (length < CONTENT_AT || length >= QueueLayout.METADATA_BIT) {
+            return false;
+        }
+        long offset = RecordFormat.getLong(bytes, record + RecordFormat.OFFSET_AT);
+        byte type = bytes[record + RecordFormat.TYPE_AT];
+        boolean isHeader = type == RecordFormat.SEGMENT_HEADER && at <= QueueLayout.OPENING_BYTES;
+        if (!isHeader && (type == 0 || offset < leastOffset || offset > mostOffset)) {
+            return false;
+        }
+        int checksum = RecordFormat.getInt(bytes, record) ^ (isHeader ? 0 : salt);
+        if ((length > TRUSTED_LENGTH && !matchesOnDisk(at, length, checksum))
+                || !window.cover(at, FRAME_WORD + length)) {
+            return false;
+        }
+        bytes = window.bytes();
+        record = window.indexOf(at) + FRAME_WORD;
+        crc.reset();
+        crc.update(bytes, record - FRAME_WORD, FRAME_WORD);
+        crc.update(bytes, record + CHECKSUM_BYTES, length - CHECKSUM_BYTES);
+        view.point(bytes, record, length);
+        return (int) crc.getValue() == checksum;
+    }
+
+    private boolean matchesOnDisk(long at, int length, int checksum) throws IOException {
+        crc.reset();
+        crc.update(window.bytes(), window.indexOf(at), FRAME_WORD);
+        return window.digest(crc, at + FRAME_WORD + CHECKSUM_BYTES, length - CHECKSUM_BYTES)
+                && (int) crc.getValue() == checksum;
+    }
+}

@@ -1,0 +1,205 @@
+package io.streamlog.internal.disk.segment;
+
+import static io.streamlog.internal.disk.chronicle.QueueLayout.APPEND_SLACK;
+
+import io.streamlog.StreamSettings;
+import io.streamlog.internal.disk.chronicle.QueueAppender;
+import io.streamlog.internal.disk.chronicle.QueueLayout;
+import io.streamlog.internal.disk.fs.Disk;
+import io.streamlog.internal.disk.fs.DiskFile;
+import io.streamlog.internal.disk.record.NewRecord;
+import io.streamlog.internal.disk.record.RecordFormat;
+import java.io.IOException;
+import java.nio.file.Path;
+import org.jspecify.annotations.Nullable;
+
+/** A segment's queue while it is mapped for appending, with the blocks reserved beneath it. Not thread-safe. */
+public final class SegmentFile {
+    private static final int FIRST_RESERVATION = 3 * Disk.PAGE;
+    /** Room for a record this large costs only address space; a larger one gets a segment made for it. */
+    private static final int USUAL_LARGEST_RECORD = 8 << 20;
+
+    private final Path folder;
+    private final SegmentHeader header;
+    private final QueueAppender queue;
+    private final BlockReservation reservation;
+    private final long capacity;
+    private final int largestRecord;
+    private long dataEnd;
+
+    private SegmentFile(
+            Path folder,
+            SegmentHeader header,
+            BlockReservation reservation,
+            long dataEnd,
+            int firstRecord,
+            long segmentBytes)
+            throws IOException {
+        this.folder = folder;
+        this.header = header;
+        this.reservation = reservation;
+        this.dataEnd = dataEnd;
+        this.largestRecord = (int) Math.max(firstRecord, Math.min(segmentBytes, USUAL_LARGEST_RECORD));
+        this.capacity = Math.max(segmentBytes, dataEnd + firstRecord + FIRST_RESERVATION);
+        this.queue = QueueAppender.open(folder, capacity, largestRecord);
+    }
+
+    /**
+     * Builds an empty segment under a hidden name. It has no first offset yet, so it can be built before it is needed.
+     *
+     * @param firstRecord the length of a record that must fit
+     */
+    public static SegmentFile prepare(Path stream, SegmentHeader header, int firstRecord, StreamSettings settings)
+            throws IOException {
+        BlockReservation.checkFreeSpace(
+                stream, SegmentMetadata.diskBytes(FIRST_RESERVATION + (long) firstRecord), settings);
+        Path folder = Disk.hiddenIn(stream, SegmentFolder.NEW_PREFIX);
+        DiskFile data = null;
+        SegmentFile file = null;
+        try {
+            Disk.createFolder(folder);
+            new SegmentSummary(header, SegmentSummary.Stage.OPEN, new SegmentMetadata(0, 0, 0, 0, 0, 0), 0)
+                    .write(new SegmentFolder(folder, 0));
+            data = Disk.createFile(folder.resolve(QueueAppender.PRECREATED_FILE));
+            data.zero(0, FIRST_RESERVATION, Disk.PAGE);
+            BlockReservation reservation = new BlockReservation(data, stream, FIRST_RESERVATION);
+            file = new SegmentFile(folder, header, reservation, 0, firstRecord, settings.segmentBytes());
+            reservation.cutBack();
+            NewRecord opening = NewRecord.of(RecordFormat.SEGMENT_HEADER, header.toBlock());
+            opening.stamp(0, 0, 0);
+            file.append(opening);
+            file.reserveFor(firstRecord, settings);
+            return file;
+        } catch (IOException e) {
+            release(file, data, e);
+            Disk.discard(folder, e);
+            throw e;
+        }
+    }
+
+    /** Maps a segment again. The caller vouches for every byte of it, since Chronicle trusts them all. */
+    static SegmentFile reopen(
+            SegmentFolder segment,
+            SegmentHeader header,
+            SegmentMetadata extent,
+            int firstRecord,
+            StreamSettings settings)
+            throws IOException {
+        DiskFile data = Disk.openToWrite(segment.dataFile());
+        SegmentFile file = null;
+        try {
+            if (data.size() != extent.fileLength()) {
+                throw new IOException(segment.dataFile() + " is " + data.size() + " bytes long, not "
+                        + extent.fileLength() + " as it was left");
+            }
+            // A copy may have holes where the original had zeros. Chronicle is about to write in these last pages.
+            byte[] end = new byte[APPEND_SLACK];
+            data.write(extent.dataEnd(), end, data.read(extent.dataEnd(), end, 0, end.length));
+            BlockReservation reservation =
+                    new BlockReservation(data, Disk.parentOf(segment.path()), extent.fileLength());
+            reservation.extend(neededFor(extent.dataEnd(), firstRecord), settings);
+            file = new SegmentFile(
+                    segment.path(), header, reservation, extent.dataEnd(), firstRecord, settings.segmentBytes());
+            reservation.cutBack();
+            return file;
+        } catch (IOException e) {
+            try {
+                data.truncate(extent.fileLength());
+            } catch (IOException suppressed) {
+                e.addSuppressed(suppressed);
+            }
+            release(file, data, e);
+            throw e;
+        }
+    }
+
+    /** Returns whether the disk has room for a new segment, or for the next step of an old one. */
+    public static boolean hasRoom(Path stream, StreamSettings settings) {
+        return hasRoomFor(
+                Math.max(SegmentMetadata.diskBytes(2 * FIRST_RESERVATION), BlockReservation.largestStep(settings)),
+                stream,
+                settings);
+    }
+
+    public static boolean hasRoomFor(long bytes, Path stream, StreamSettings settings) {
+        try {
+            BlockReservation.checkFreeSpace(stream, bytes, settings);
+            return true;
+        } catch (IOException full) {
+            return false;
+        }
+    }
+
+    /** Returns the file length that appending a record at {@code dataEnd} can touch, an index on each side included. */
+    static long neededFor(long dataEnd, int record) {
+        return dataEnd + QueueLayout.LARGEST_METADATA + QueueLayout.frameBytes(record) + APPEND_SLACK;
+    }
+
+    public boolean fits(int record) {
+        return record <= largestRecord && neededFor(dataEnd, record) <= capacity;
+    }
+
+    public void reserveFor(int record, StreamSettings settings) throws IOException {
+        if (!isReservedFor(record)) {
+            reservation.extend(neededFor(dataEnd, record), settings);
+        }
+    }
+
+    public boolean isReservedFor(int record) {
+        return neededFor(dataEnd, record) <= reservation.length();
+    }
+
+    /** Reserves up to a file position, step by step so that an append waits for one at most. Any thread may call it. */
+    public void reserveAhead(long position, StreamSettings settings) throws IOException {
+        long length = reservation.length();
+        while (length < position && reservation.extend(length + 1, settings, queue::touch)) {
+            length = reservation.length();
+        }
+    }
+
+    /** Closes and deletes a segment that never got its name. */
+    public void discard() throws IOException {
+        abandon();
+        Disk.delete(folder);
+    }
+
+    Path folder() {
+        return folder;
+    }
+
+    SegmentHeader header() {
+        return header;
+    }
+
+    public long dataEnd() {
+        return dataEnd;
+    }
+
+    void append(NewRecord stamped) throws IOException {
+        dataEnd = queue.append(stamped);
+    }
+
+    /** Cuts the file to its final length. It stays mapped, but nothing touches the mapping again. */
+    void endAt(long fileLength) throws IOException {
+        reservation.closeAt(fileLength);
+    }
+
+    /** Closes and unmaps the file as it is. */
+    void abandon() throws IOException {
+        try (queue) {
+            reservation.close();
+        }
+    }
+
+    private static void release(@Nullable SegmentFile file, @Nullable DiskFile data, IOException failure) {
+        try {
+            if (file != null) {
+                file.abandon();
+            } else if (data != null) {
+                data.close();
+            }
+        } catch (IOException e) {
+            failure.addSuppressed(e);
+        }
+    }
+}

@@ -1,0 +1,69 @@
+package io.streamlog.internal.disk.state;
+
+import java.nio.ByteBuffer;
+import java.util.ArrayList;
+import java.util.List;
+
+/**
+ * Where each recovery found the end of the log. Offsets lost in a power cut are given out again, so a position taken
+ * before a recovery is only good up to where that recovery began.
+ *
+ * @param starts oldest first; offsets never fall
+ */
+public record Epochs(List<Start> starts) {
+    public static final Epochs NONE = new Epochs(List.of());
+
+    private static final int MOST_KEPT = 100;
+
+    /**
+     * One recovery.
+     *
+     * @param epoch the epoch that it began
+     * @param offset the first offset of that epoch
+     */
+    public record Start(long epoch, long offset) {}
+
+    public long current() {
+        return starts.isEmpty() ? 0 : starts.get(starts.size() - 1).epoch();
+    }
+
+    /** Begins the next epoch. */
+    public Epochs raise(long offset) {
+        return raiseTo(current() + 1, offset);
+    }
+
+    public Epochs raiseTo(long epoch, long offset) {
+        List<Start> more = new ArrayList<>(starts);
+        more.removeIf(start -> start.offset() >= offset);
+        more.add(new Start(epoch, offset));
+        if (more.size() > MOST_KEPT) {
+            // Merging errs towards delivering again, never towards skipping.
+            Start oldest = more.remove(0);
+            more.set(0, new Start(more.get(0).epoch(), oldest.offset()));
+        }
+        return new Epochs(List.copyOf(more));
+    }
+
+    /** Returns where a position taken in {@code epoch} stands now. */
+    public long pullBack(long epoch, long offset) {
+        for (Start start : starts) {
+            if (start.epoch() > epoch) {
+                return Math.min(offset, start.offset());
+            }
+        }
+        return offset;
+    }
+
+    void put(ByteBuffer block) {
+        block.putInt(starts.size());
+        starts.forEach(start -> block.putLong(start.epoch()).putLong(start.offset()));
+    }
+
+    static Epochs get(ByteBuffer content) {
+        List<Start> starts = new ArrayList<>();
+        for (int left = content.getInt(); left > 0; left--) {
+            starts.add(new Start(content.getLong(), content.getLong()));
+        }
+        return new Epochs(List.copyOf(starts));
+    }
+}

@@ -1,0 +1,104 @@
+package io.streamlog.internal.disk.state;
+
+import io.streamlog.internal.disk.segment.SegmentFolder;
+import io.streamlog.internal.disk.segment.SegmentHeader;
+import io.streamlog.internal.disk.segment.SegmentMetadata;
+import io.streamlog.internal.disk.segment.SegmentScan;
+import io.streamlog.internal.disk.segment.SegmentSummary;
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What a stream holds, learnt without changing it. Summaries stand in for their segments only up to the flushed offset,
+ * since a summary can reach the disk before the records it counts; the other segments are scanned.
+ *
+ * @param state the state that it rests on
+ * @param segments the log, oldest first
+ * @param beyondEnd segments behind the point where a power cut broke the log
+ */
+public record LogScan(StreamState state, List<Segment> segments, List<SegmentFolder> beyondEnd) {
+
+    /**
+     * One segment.
+     *
+     * @param folder where it is
+     * @param extent what it holds
+     * @param header null if both copies are lost, or are of another stream
+     * @param summary null unless it is trusted
+     * @param sealed whether its writer is done with it
+     */
+    public record Segment(
+            SegmentFolder folder,
+            SegmentMetadata extent,
+            @Nullable SegmentHeader header,
+            @Nullable SegmentSummary summary,
+            boolean sealed) {}
+
+    public static LogScan of(StreamFolder stream, StreamState state) throws IOException {
+        List<SegmentFolder> folders = stream.segments();
+        List<Segment> segments = new ArrayList<>();
+        for (int i = 0; i < folders.size(); i++) {
+            long limit = i + 1 < folders.size() ? folders.get(i + 1).firstOffset() : Long.MAX_VALUE;
+            Segment segment = examine(folders.get(i), state, limit);
+            if (segment.summary() == null && isDeleted(folders, i)) {
+                segments.clear();
+                continue;
+            }
+            segments.add(segment);
+            long end = segment.extent().nextOffset();
+            if (end < limit && end >= state.flushedOffset()) {
+                return new LogScan(state, segments, folders.subList(i + 1, folders.size()));
+            }
+        }
+        // A writer that has deleted all that was listed may have made new segments meanwhile.
+        return segments.isEmpty() && !folders.isEmpty() ? of(stream, state) : new LogScan(state, segments, List.of());
+    }
+
+    public long firstOffset() {
+        return segments.isEmpty() ? nextOffset() : segments.get(0).folder().firstOffset();
+    }
+
+    public long nextOffset() {
+        long end = segments.isEmpty()
+                ? 0
+                : segments.get(segments.size() - 1).extent().nextOffset();
+        return Math.max(end, state.flushedOffset());
+    }
+
+    /** Retention goes oldest first, so a segment without data was deleted meanwhile only if the oldest is gone too. */
+    private static boolean isDeleted(List<SegmentFolder> folders, int index) throws IOException {
+        return !folders.get(index).hasData() && !folders.get(0).hasData();
+    }
+
+    private static Segment examine(SegmentFolder folder, StreamState state, long limit) throws IOException {
+        SegmentSummary summary = SegmentSummary.read(folder);
+        SegmentHeader header = folder.header(summary);
+        if (header != null && !header.streamId().equals(state.id())) {
+            header = null;
+            summary = null;
+        }
+        boolean sealed = limit != Long.MAX_VALUE || (summary != null && summary.isSealed());
+        // An unsealed segment that has lost its data must not be continued.
+        if (summary != null && isTrusted(summary, state, limit) && (summary.isSealed() || folder.hasData())) {
+            return new Segment(folder, summary.extent(), header, summary, sealed);
+        }
+        // A sealed segment ends where it says, even if the one that followed it is missing.
+        long end = summary != null && summary.isSealed()
+                ? Math.min(limit, summary.extent().nextOffset())
+                : limit;
+        SegmentMetadata scanned =
+                SegmentScan.scan(folder, header, state.flushedOffset(), end, SegmentScan.Visitor.NONE);
+        return new Segment(folder, scanned, header, null, sealed);
+    }
+
+    private static boolean isTrusted(SegmentSummary summary, StreamState state, long limit) {
+        long end = summary.extent().nextOffset();
+        return switch (summary.stage()) {
+            case SEALED -> end <= state.flushedOffset() && end <= limit;
+            case PAUSED -> state.isClean() && end == state.flushedOffset() && limit == Long.MAX_VALUE;
+            case OPEN -> false;
+        };
+    }
+}

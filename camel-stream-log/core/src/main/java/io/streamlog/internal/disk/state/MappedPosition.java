@@ -1,0 +1,125 @@
+package io.streamlog.internal.disk.state;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import io.streamlog.StreamLockedException;
+import io.streamlog.internal.disk.chronicle.SmallMapping;
+import io.streamlog.internal.disk.fs.Block;
+import io.streamlog.internal.disk.fs.Disk;
+import io.streamlog.internal.disk.fs.FileLocks;
+import io.streamlog.internal.disk.fs.TwoSlotFile;
+import io.streamlog.internal.engine.LogPosition;
+import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.nio.file.NoSuchFileException;
+import java.nio.file.Path;
+import java.util.Arrays;
+import org.jspecify.annotations.Nullable;
+
+/** A consumer name in the hands of its one holder, who stores a position after every message. Not thread-safe. */
+public final class MappedPosition implements AutoCloseable {
+    /** Where the holder's pid and host stand, as text for errors, behind the first slot's block. */
+    private static final int HOLDER_AT = 1024;
+
+    private static final int HOLDER_BYTES = 320;
+
+    private final StreamFolder stream;
+    private final Path file;
+    private final FileLocks.Lock lock;
+    private final SmallMapping mapping;
+    private final ByteBuffer block = Block.start(PositionFiles.BLOCK_BYTES);
+    private long sequence;
+    private LogPosition stored;
+
+    /** Chooses the position to hold. */
+    public interface Choice {
+        LogPosition choose(@Nullable LogPosition stored) throws IOException;
+    }
+
+    private MappedPosition(StreamFolder stream, String consumer, FileLocks.Lock lock, Choice choice)
+            throws IOException {
+        PositionFiles positions = new PositionFiles(stream);
+        this.stream = stream;
+        this.file = positions.fileOf(consumer);
+        this.lock = lock;
+        try (FileLocks.Lock ignored = stream.lockMaintenance()) {
+            stored = choice.choose(positions.read(consumer));
+            // Also gives both pages real blocks, without which the mapping could fault.
+            sequence = positions.write(consumer, stored);
+        }
+        mapping = new SmallMapping(file, TwoSlotFile.FILE_BYTES);
+        mapping.write(HOLDER_AT, Arrays.copyOf(ProcessName.NAME.getBytes(UTF_8), HOLDER_BYTES), HOLDER_BYTES);
+    }
+
+    /** Takes a consumer name, or returns null if it is held. */
+    public static @Nullable MappedPosition tryHold(StreamFolder stream, String consumer, Choice choice)
+            throws IOException {
+        FileLocks.Lock lock = stream.tryLockConsumer(consumer);
+        if (lock == null) {
+            return null;
+        }
+        try {
+            return new MappedPosition(stream, consumer, lock, choice);
+        } catch (IOException | RuntimeException e) {
+            lock.close();
+            throw e;
+        }
+    }
+
+    /** Takes a consumer name in order to change its position from outside. */
+    public static FileLocks.Lock lockStopped(StreamFolder stream, String consumer) throws IOException {
+        FileLocks.Lock lock = stream.tryLockConsumer(consumer);
+        if (lock == null) {
+            throw new StreamLockedException(
+                    "Consumer '" + consumer + "' of stream '" + stream.name() + "' is running in "
+                            + holderOf(stream, consumer) + ". Stop it first.",
+                    null);
+        }
+        return lock;
+    }
+
+    public static String holderOf(StreamFolder stream, String consumer) throws IOException {
+        try {
+            byte[] text = Disk.read(new PositionFiles(stream).fileOf(consumer), HOLDER_AT, HOLDER_BYTES);
+            String holder = new String(text, UTF_8).replaceAll("\\p{Cc}", "");
+            return holder.isEmpty() ? "another process" : holder;
+        } catch (NoSuchFileException e) {
+            return "another process";
+        }
+    }
+
+    public StreamFolder stream() {
+        return stream;
+    }
+
+    public Path file() {
+        return file;
+    }
+
+    public LogPosition stored() {
+        return stored;
+    }
+
+    /** Stores a position so that it survives the process, though not yet a power cut. */
+    public void store(LogPosition position) throws IOException {
+        sequence++;
+        mapping.write(
+                TwoSlotFile.positionOf(sequence),
+                PositionFiles.encode(block, sequence, position),
+                PositionFiles.BLOCK_BYTES);
+        stored = position;
+    }
+
+    /** Returns false once the stream's folder has moved or gone. */
+    public boolean isInPlace() throws IOException {
+        return lock.isInPlace();
+    }
+
+    /** Frees the name, without forcing the position. */
+    @Override
+    public void close() throws IOException {
+        try (FileLocks.Lock ignored = lock) {
+            mapping.close();
+        }
+    }
+}

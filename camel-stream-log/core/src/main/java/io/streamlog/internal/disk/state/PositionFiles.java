@@ -1,0 +1,141 @@
+package io.streamlog.internal.disk.state;
+
+import io.streamlog.CorruptStreamException;
+import io.streamlog.internal.disk.fs.Block;
+import io.streamlog.internal.disk.fs.Disk;
+import io.streamlog.internal.disk.fs.DiskFile;
+import io.streamlog.internal.disk.fs.TwoSlotFile;
+import io.streamlog.internal.engine.LogPosition;
+import io.streamlog.internal.text.Names;
+import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.nio.file.NoSuchFileException;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.SortedMap;
+import java.util.TreeMap;
+import org.jspecify.annotations.Nullable;
+
+/** The stored positions of a stream's named consumers: a {@link TwoSlotFile} file each, holding a {@link LogPosition}. */
+public final class PositionFiles {
+    /** Stands for a damaged position. It is below every offset, so nothing counts as read. */
+    public static final long DAMAGED = -1;
+
+    static final int BLOCK_BYTES = 64;
+
+    private static final int CONTENT_BYTES = 49;
+    private static final String SUFFIX = ".position";
+
+    private final StreamFolder stream;
+    private final Path folder;
+
+    public PositionFiles(StreamFolder stream) {
+        this.stream = stream;
+        this.folder = stream.path().resolve(StreamFolder.CONSUMERS_FOLDER);
+    }
+
+    public Path fileOf(String consumer) {
+        return folder.resolve(consumer + SUFFIX);
+    }
+
+    public List<String> names() throws IOException {
+        try {
+            return Disk.list(folder).stream()
+                    .filter(file -> file.endsWith(SUFFIX))
+                    .map(file -> file.substring(0, file.length() - SUFFIX.length()))
+                    .filter(Names::isValid)
+                    .sorted()
+                    .toList();
+        } catch (NoSuchFileException e) {
+            return List.of();
+        }
+    }
+
+    /** Returns each consumer's offset as it stands in {@code state}, or {@link #DAMAGED}. */
+    public SortedMap<String, Long> offsets(StreamState state) throws IOException {
+        SortedMap<String, Long> offsets = new TreeMap<>();
+        for (String consumer : names()) {
+            try {
+                LogPosition position = read(consumer);
+                if (position != null) {
+                    offsets.put(consumer, state.translate(position).offset());
+                }
+            } catch (CorruptStreamException e) {
+                offsets.put(consumer, DAMAGED);
+            }
+        }
+        return offsets;
+    }
+
+    /** Returns the stored position, or null if there is none. */
+    public @Nullable LogPosition read(String consumer) throws IOException {
+        ByteBuffer content;
+        try {
+            content = TwoSlotFile.read(fileOf(consumer), CONTENT_BYTES);
+        } catch (NoSuchFileException e) {
+            return null;
+        }
+        if (content == null) {
+            throw new CorruptStreamException("The position of consumer '" + consumer + "', " + fileOf(consumer)
+                    + ", is damaged, so the offsets it has finished are unknown. Set it with 'stream-log seek "
+                    + stream.name() + " " + consumer
+                    + " OFFSET', or restart it from the oldest message with a repair.");
+        }
+        content.position(Long.BYTES);
+        return new LogPosition(
+                Block.getId(content), content.getLong(), content.getLong(), content.getLong(), content.get() != 0);
+    }
+
+    /**
+     * Stores a position durably. An existing file is rewritten in place, which works on a full disk.
+     *
+     * @return the sequence number of the newer slot
+     */
+    public long write(String consumer, LogPosition position) throws IOException {
+        Path file = fileOf(consumer);
+        ByteBuffer block = Block.start(Disk.PAGE);
+        if (!Disk.exists(file)) {
+            Names.checkDistinct("consumer", consumer, names());
+            if (!Disk.exists(folder)) {
+                Disk.createFolder(folder);
+                Disk.forceFolder(stream.path());
+            }
+            TwoSlotFile.publish(file, encode(block, 0, position));
+            return 0;
+        }
+        ByteBuffer newest = TwoSlotFile.read(file, CONTENT_BYTES);
+        long sequence = newest == null ? 0 : newest.getLong(0);
+        try (DiskFile out = Disk.openToWrite(file)) {
+            for (int slot = 0; slot < 2; slot++) {
+                sequence++;
+                out.write(TwoSlotFile.positionOf(sequence), encode(block, sequence, position), Disk.PAGE);
+            }
+            out.force();
+        }
+        return sequence;
+    }
+
+    public boolean delete(String consumer) throws IOException {
+        if (!Disk.exists(fileOf(consumer))) {
+            return false;
+        }
+        Disk.delete(fileOf(consumer));
+        Disk.forceFolder(folder);
+        return true;
+    }
+
+    /** Forces every position, so that none can fall back behind what is about to be deleted. */
+    public void force() throws IOException {
+        for (String consumer : names()) {
+            Disk.force(fileOf(consumer));
+        }
+    }
+
+    static byte[] encode(ByteBuffer block, long sequence, LogPosition position) {
+        block.putLong(sequence);
+        Block.putId(block, position.streamId());
+        block.putLong(position.epoch()).putLong(position.offset()).putLong(position.notBefore());
+        block.put((byte) (position.awaited() ? 1 : 0));
+        return Block.finish(block);
+    }
+}

@@ -1,0 +1,69 @@
+package io.streamlog.internal.disk.state;
+
+import io.streamlog.CorruptStreamException;
+import io.streamlog.internal.disk.fs.Disk;
+import io.streamlog.internal.disk.fs.DiskFile;
+import io.streamlog.internal.disk.fs.TwoSlotFile;
+import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.nio.file.Path;
+import java.util.function.UnaryOperator;
+
+/** Changes a stream's state durably, on behalf of the holder of the writer's lock. Thread-safe. */
+public final class StateFile {
+    private final Path file;
+    private long sequence;
+    private volatile StreamState state;
+
+    public StateFile(StreamFolder folder) throws IOException {
+        this.file = folder.stateFile();
+        ByteBuffer content = newestSlot(folder);
+        this.sequence = content.getLong(0);
+        this.state = StreamState.get(content, file);
+    }
+
+    /** Creates or replaces the file. */
+    public static void publish(StreamFolder folder, StreamState state) throws IOException {
+        TwoSlotFile.publish(folder.stateFile(), state.toBlock(0));
+    }
+
+    static ByteBuffer newestSlot(StreamFolder folder) throws IOException {
+        ByteBuffer content = TwoSlotFile.read(folder.stateFile(), StreamState.LEAST_BYTES);
+        if (content == null) {
+            throw damaged(folder, "is damaged");
+        }
+        return content;
+    }
+
+    public static CorruptStreamException damaged(StreamFolder folder, String problem) {
+        return new CorruptStreamException("The state of stream '" + folder.name() + "', " + folder.stateFile() + ", "
+                + problem + ", so none of its offsets can be read or written. " + folder.repairAdvice());
+    }
+
+    public StreamState state() {
+        return state;
+    }
+
+    /** Writes one slot, for progress that is harmless to lose: the older slot only claims less. */
+    public synchronized void advance(long flushedOffset, long lastTimestamp) throws IOException {
+        if (flushedOffset > state.flushedOffset()) {
+            write(state.withFlushed(flushedOffset, lastTimestamp), 1);
+        }
+    }
+
+    /** Writes both slots, so that damage to one cannot bring back the state before. */
+    public synchronized void change(UnaryOperator<StreamState> change) throws IOException {
+        write(change.apply(state), 2);
+    }
+
+    private void write(StreamState changed, int slots) throws IOException {
+        try (DiskFile out = Disk.openToWrite(file)) {
+            for (int i = 0; i < slots; i++) {
+                out.write(TwoSlotFile.positionOf(sequence + 1), changed.toBlock(sequence + 1), Disk.PAGE);
+                out.force();
+                sequence++;
+            }
+        }
+        state = changed;
+    }
+}

@@ -1,0 +1,122 @@
+package io.streamlog.internal.disk.state;
+
+import io.streamlog.StreamLockedException;
+import io.streamlog.internal.disk.fs.Disk;
+import io.streamlog.internal.disk.fs.FileLocks;
+import io.streamlog.internal.disk.segment.SegmentFolder;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.NoSuchFileException;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A stream's folder: its files and its locks.
+ *
+ * @param name the stream's name
+ * @param path the folder's real path, which identifies the stream within the JVM
+ */
+public record StreamFolder(String name, Path path) {
+    public static final String STATE_FILE = "state";
+    public static final String LOCK_FILE = "lock";
+    public static final String CONSUMERS_FOLDER = "consumers";
+
+    private static final long WRITER_LOCK = 0;
+    private static final long MAINTENANCE_LOCK = 1;
+    private static final long MOVE_LOCK = 2;
+    private static final long FIRST_CONSUMER_LOCK = 1024;
+    private static final Duration MAINTENANCE_PATIENCE = Duration.ofSeconds(30);
+
+    public Path stateFile() {
+        return path.resolve(STATE_FILE);
+    }
+
+    public StreamState readState() throws IOException {
+        return StreamState.get(StateFile.newestSlot(this), stateFile());
+    }
+
+    public List<SegmentFolder> segments() throws IOException {
+        return SegmentFolder.list(path);
+    }
+
+    public SegmentFolder segmentAt(long firstOffset) {
+        return SegmentFolder.in(path, firstOffset);
+    }
+
+    /** Returns whether a segment lacks its data file although an older one is kept, which no deletion leads to. */
+    public boolean hasLostDataOf(SegmentFolder segment) throws IOException {
+        return !segment.hasData() && segments().contains(segment) && !segment.hasData();
+    }
+
+    /** Returns whether the folder holds a stream, be it one that has lost its state. */
+    public boolean holdsStream() throws IOException {
+        try {
+            return Disk.exists(stateFile())
+                    || (Files.isDirectory(path) && !segments().isEmpty());
+        } catch (NoSuchFileException e) {
+            return false;
+        }
+    }
+
+    /** Takes the lock that makes a process the stream's one writer. */
+    public FileLocks.Lock lockWriter() throws IOException {
+        FileLocks.Lock lock = FileLocks.tryLock(lockFile(), WRITER_LOCK);
+        if (lock == null) {
+            String writer = readState().writer();
+            throw new StreamLockedException(
+                    "Stream '" + name + "' in " + path + " is being written by "
+                            + (writer.isEmpty() ? "another process" : writer)
+                            + ", and only one process may write a stream. Stop that process, or do this through it.",
+                    null);
+        }
+        return lock;
+    }
+
+    /** Takes the brief lock under which segments are deleted and positions are created or moved. */
+    public FileLocks.Lock lockMaintenance() throws IOException {
+        FileLocks.Lock lock = FileLocks.tryLock(lockFile(), MAINTENANCE_LOCK, MAINTENANCE_PATIENCE);
+        if (lock == null) {
+            throw new StreamLockedException(
+                    "Another process has been trimming stream '" + name + "' in " + path + ", or moving one of its"
+                            + " positions, for " + MAINTENANCE_PATIENCE.toSeconds()
+                            + " seconds. If it is suspended, resume or stop it.",
+                    null);
+        }
+        return lock;
+    }
+
+    public FileLocks.@Nullable Lock tryLockMaintenance(Duration patience) throws IOException {
+        return FileLocks.tryLock(lockFile(), MAINTENANCE_LOCK, patience);
+    }
+
+    /** Takes the lock that keeps two moves of one stream apart. */
+    public FileLocks.Lock lockMove() throws IOException {
+        FileLocks.Lock lock = FileLocks.tryLock(lockFile(), MOVE_LOCK);
+        if (lock == null) {
+            throw new StreamLockedException(
+                    "Stream '" + name + "' in " + path + " is already being moved. Wait for that to finish.", null);
+        }
+        return lock;
+    }
+
+    /** Takes a consumer name, or returns null if it is held. The lock's number is the name's FNV-1a hash. */
+    public FileLocks.@Nullable Lock tryLockConsumer(String consumer) throws IOException {
+        long hash = 0xcbf29ce484222325L;
+        for (int i = 0; i < consumer.length(); i++) {
+            hash = (hash ^ consumer.charAt(i)) * 0x100000001b3L;
+        }
+        long number = FIRST_CONSUMER_LOCK + Math.floorMod(hash, FileLocks.LIMIT - FIRST_CONSUMER_LOCK);
+        return FileLocks.tryLock(lockFile(), number);
+    }
+
+    public String repairAdvice() {
+        return "Run 'stream-log repair " + name + " -d " + Disk.parentOf(path)
+                + "', or the repair operation over JMX, which keeps every intact message.";
+    }
+
+    private Path lockFile() {
+        return path.resolve(LOCK_FILE);
+    }
+}

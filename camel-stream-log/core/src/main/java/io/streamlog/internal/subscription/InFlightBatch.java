@@ -1,0 +1,45 @@
+package io.streamlog.internal.subscription;
+
+import io.streamlog.StoredMessage;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A message or batch from when it is read until it is finished. It gives its messages away with the first delivery; a
+ * retry reads them again, so that it never sees what a failed attempt did to a body.
+ */
+final class InFlightBatch {
+    final long firstOffset;
+    final long nextOffset;
+    final int count;
+    final long bytes;
+    final long skippedBefore;
+
+    @Nullable
+    List<StoredMessage> messages;
+
+    List<String> keys = List.of();
+    /** How many of its keys an earlier unfinished unit has too. */
+    int blockedKeys;
+
+    int failures;
+    long dueNanos;
+    /** The delivery that may settle it; null while it is not handed out. */
+    @Nullable
+    Object owner;
+
+    @Nullable
+    InFlightBatch older;
+
+    @Nullable
+    InFlightBatch newer;
+
+    InFlightBatch(List<StoredMessage> messages, long bytes) {
+        this.messages = messages;
+        this.firstOffset = messages.get(0).offset();
+        this.nextOffset = messages.get(messages.size() - 1).offset() + 1;
+        this.count = messages.size();
+        this.bytes = bytes;
+        this.skippedBefore = messages.get(0).skipped();
+    }
+}

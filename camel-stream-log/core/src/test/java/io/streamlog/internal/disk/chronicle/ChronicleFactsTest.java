@@ -1,0 +1,183 @@
+package io.streamlog.internal.disk.chronicle;
+
+import static io.streamlog.Streams.append;
+import static io.streamlog.Streams.bodiesOf;
+import static io.streamlog.Streams.dataFile;
+import static io.streamlog.Streams.segment;
+import static io.streamlog.Streams.snapshot;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.streamlog.HeaderFilter;
+import io.streamlog.StoreFixture;
+import io.streamlog.internal.disk.fs.Disk;
+import io.streamlog.internal.disk.record.DecodedMessage;
+import io.streamlog.internal.disk.record.NewRecord;
+import io.streamlog.internal.disk.record.RecordFormat;
+import io.streamlog.internal.disk.record.RecordView;
+import io.streamlog.internal.disk.segment.RecordCursor;
+import io.streamlog.internal.disk.segment.SegmentFolder;
+import io.streamlog.internal.disk.segment.SegmentIndex;
+import java.io.IOException;
+import java.io.RandomAccessFile;
+import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.IntStream;
+import net.openhft.chronicle.queue.ExcerptTailer;
+import net.openhft.chronicle.queue.impl.single.SingleChronicleQueue;
+import net.openhft.chronicle.queue.impl.single.SingleChronicleQueueBuilder;
+import net.openhft.chronicle.wire.DocumentContext;
+import org.junit.jupiter.api.Test;
+
+/** Holds what the library assumes of Chronicle Queue, so that an upgrade which changes any of it fails here. */
+class ChronicleFactsTest extends StoreFixture {
+    private static final int RECORDS_PER_INDEX = QueueLayout.INDEX_ENTRIES * QueueLayout.INDEX_SPACING;
+
+    @Test
+    void chroniclesOwnTailerReadsTheSameRecordsFromSealedAndContinuedSegments() throws IOException {
+        append(open("segment-messages=5000").stream("orders"), 5100);
+        append(restart("segment-messages=5000").stream("orders"), 100);
+        closeStores();
+        assertThat(tail(0, 0)).isEqualTo(bodiesOf(0, 5000));
+        assertThat(tail(5000, 0)).isEqualTo(bodiesOf(5000, 5200));
+        assertThat(tail(0, 4500)).isEqualTo(bodiesOf(4500, 5000));
+    }
+
+    @Test
+    void aQueueFileIsFramedAsTheLayoutSays() throws IOException {
+        append(open("").stream("orders"), 2 * RECORDS_PER_INDEX + 100);
+        closeStores();
+        Path file = dataFile(directory.resolve("orders"), 0);
+        assertThat(file.getParent().toFile().list())
+                .containsExactlyInAnyOrder(QueueLayout.DATA_FILE, QueueLayout.METADATA_FILE, "summary");
+        ByteBuffer bytes = ByteBuffer.wrap(Files.readAllBytes(file)).order(ByteOrder.LITTLE_ENDIAN);
+        List<Long> records = new ArrayList<>();
+        List<Long> metadata = new ArrayList<>();
+        for (int at = 0; bytes.getInt(at) != 0; at += frameAt(bytes, at)) {
+            assertThat(bytes.getInt(at)).isPositive();
+            if (QueueLayout.isMetadata(bytes.getInt(at))) {
+                assertThat(frameAt(bytes, at)).isLessThanOrEqualTo(QueueLayout.LARGEST_METADATA);
+                metadata.add((long) at);
+            } else {
+                records.add((long) at);
+            }
+        }
+        // The segment's own header is the first record.
+        assertThat(records).hasSize(2 * RECORDS_PER_INDEX + 101);
+        assertThat(records.get(0)).isGreaterThan(metadata.get(2)).isLessThanOrEqualTo(QueueLayout.OPENING_BYTES);
+        List<Long> indexes = metadata.subList(2, metadata.size());
+        assertThat(entriesAt(bytes, metadata.get(1))).hasSize(3).isEqualTo(indexes);
+        assertThat(indexes.stream()
+                        .flatMap(index -> entriesAt(bytes, index).stream())
+                        .toList())
+                .isEqualTo(IntStream.range(0, records.size())
+                        .filter(i -> i % QueueLayout.INDEX_SPACING == 0)
+                        .mapToObj(records::get)
+                        .toList());
+    }
+
+    @Test
+    void anAppendTouchesNothingBeyondItsSlackAndAQueueTakesTheMostRecords() throws IOException {
+        Files.write(directory.resolve(QueueAppender.PRECREATED_FILE), new byte[3 * 4096]);
+        NewRecord record = NewRecord.of(RecordFormat.MESSAGE, new byte[0]);
+        try (QueueAppender appender = QueueAppender.open(directory, 40 << 20, 100);
+                RandomAccessFile file = new RandomAccessFile(
+                        directory.resolve(QueueLayout.DATA_FILE).toFile(), "rw")) {
+            byte[] marks = new byte[4096];
+            Arrays.fill(marks, (byte) 0x55);
+            long end = appender.append(record);
+            for (int count = 1; count <= QueueLayout.MOST_RECORDS; count++) {
+                if (Math.abs(count - RECORDS_PER_INDEX) > 2) {
+                    end = appender.append(record);
+                    continue;
+                }
+                // Around the record that opens a new index, marks stand where the reservation would end.
+                long reserved = end
+                        + QueueLayout.LARGEST_METADATA
+                        + QueueLayout.frameBytes(record.length())
+                        + QueueLayout.APPEND_SLACK;
+                file.seek(reserved);
+                file.write(marks);
+                end = appender.append(record);
+                assertThat(end + QueueLayout.APPEND_SLACK).isLessThanOrEqualTo(reserved);
+                assertThat(Disk.read(directory.resolve(QueueLayout.DATA_FILE), reserved, marks.length))
+                        .isEqualTo(marks);
+                file.seek(reserved);
+                file.write(new byte[marks.length]);
+            }
+            assertThat(end).isGreaterThan((long) QueueLayout.MOST_RECORDS * QueueLayout.frameBytes(record.length()));
+        }
+    }
+
+    @Test
+    void theIndexBringsASeekWithinOneSpacingOfAnyOffset() throws IOException {
+        append(open("").stream("orders"), 7000);
+        append(restart("").stream("orders"), 7000);
+        closeStores();
+        SegmentFolder folder = SegmentFolder.in(directory.resolve("orders"), 0);
+        for (long offset : new long[] {20, 4094, 4095, 4096, 7000, 7020, 12_345, 13_999}) {
+            RecordCursor cursor =
+                    new RecordCursor(folder, RecordCursor.findHeader(folder).salt());
+            SegmentIndex.approach(cursor, record -> record.offset() <= offset);
+            assertThat(cursor.next().offset()).isBetween(offset - QueueLayout.INDEX_SPACING + 1, offset);
+        }
+    }
+
+    @Test
+    void analyticsIsAbsentAndSwitchedOff() {
+        append(open("").stream("orders"), 1);
+        assertThat(System.getProperty("java.class.path"))
+                .contains("chronicle-queue")
+                .doesNotContain("chronicle-analytics");
+        assertThat(getClass().getResource("/net/openhft/chronicle/analytics/Analytics.class"))
+                .isNull();
+        assertThat(net.openhft.chronicle.core.analytics.AnalyticsFacade.isEnabled())
+                .isFalse();
+        assertThat(System.getProperty("chronicle.analytics.disable")).isEqualTo("true");
+    }
+
+    /** Reads a copy, because Chronicle lengthens the files that it opens. */
+    private List<Object> tail(long firstOffset, int skip) throws IOException {
+        Path original = segment(directory.resolve("orders"), firstOffset);
+        Path copies = Files.createTempDirectory(directory, "copy");
+        snapshot(original, copies);
+        List<Object> found = new ArrayList<>();
+        try (SingleChronicleQueue queue = SingleChronicleQueueBuilder.binary(copies.resolve(original.getFileName()))
+                        .timeProvider(() -> 0L)
+                        .build();
+                ExcerptTailer tailer = queue.createTailer()) {
+            assertThat(tailer.moveToIndex(1 + skip)).isTrue();
+            while (true) {
+                try (DocumentContext document = tailer.readingDocument()) {
+                    if (!document.isPresent()) {
+                        return found;
+                    }
+                    byte[] bytes = document.wire().bytes().toByteArray();
+                    RecordView record = new RecordView();
+                    record.point(bytes, 0, bytes.length);
+                    assertThat(record.offset()).isEqualTo(firstOffset + skip + found.size());
+                    found.add(DecodedMessage.decode(record, HeaderFilter.all(Map.of()), 0)
+                            .body());
+                }
+            }
+        }
+    }
+
+    private static int frameAt(ByteBuffer file, int at) {
+        return QueueLayout.frameBytes(file.getInt(at) & (QueueLayout.METADATA_BIT - 1));
+    }
+
+    private static List<Long> entriesAt(ByteBuffer file, long frame) {
+        int end = (int) frame + QueueLayout.FRAME_WORD + file.getInt((int) frame) - QueueLayout.METADATA_BIT;
+        int start = end - QueueLayout.INDEX_ENTRIES * Long.BYTES;
+        return IntStream.range(0, QueueLayout.INDEX_ENTRIES)
+                .mapToObj(i -> file.getLong(start + i * Long.BYTES))
+                .filter(entry -> entry != 0)
+                .toList();
+    }
+}
