@@ -57,12 +57,12 @@ class ArchitectureTest {
     }
 
     @Test
-    void leafPackagesKnowNothingElseOfTheLibrary() {
+    void leafPackagesKnowNoOtherInternals() {
         noClasses()
                 .that()
                 .resideInAnyPackage(LEAVES)
                 .should()
-                .dependOnClassesThat(resideInAPackage("io.streamlog..").and(resideOutsideOfPackages(LEAVES)))
+                .dependOnClassesThat(resideInAPackage(INTERNAL).and(resideOutsideOfPackages(LEAVES)))
                 .check(CORE);
     }
 }

@@ -4,7 +4,6 @@ import io.streamlog.HeaderFilter;
 import io.streamlog.Message;
 import io.streamlog.StoredMessage;
 import io.streamlog.internal.codec.ValueReader;
-import io.streamlog.internal.disk.record.DecodedMessage;
 import io.streamlog.internal.disk.record.NewRecord;
 import io.streamlog.internal.disk.record.RecordFormat;
 import io.streamlog.internal.disk.record.RecordView;
@@ -24,13 +23,13 @@ public final class RecordFuzzer {
     public static void fuzzerTestOneInput(byte[] content) {
         StoredMessage message;
         try {
-            DecodedMessage.decode(view(content), SOME, 0);
-            message = DecodedMessage.decode(view(content), EVERYTHING, 0);
+            view(content).decode(SOME, 0);
+            message = view(content).decode(EVERYTHING, 0);
         } catch (ValueReader.Malformed refused) {
             return;
         }
         byte[] stored = encode(message);
-        if (!Arrays.equals(stored, encode(DecodedMessage.decode(view(stored), EVERYTHING, 0)))) {
+        if (!Arrays.equals(stored, encode(view(stored).decode(EVERYTHING, 0)))) {
             throw new AssertionError("A message changed on its way through the codec.");
         }
     }

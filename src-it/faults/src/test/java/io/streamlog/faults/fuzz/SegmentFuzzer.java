@@ -5,7 +5,6 @@ import io.streamlog.StreamStore;
 import io.streamlog.faults.rig.Ledger;
 import io.streamlog.faults.rig.Payloads;
 import io.streamlog.faults.rig.Stores;
-import io.streamlog.internal.disk.record.DecodedMessage;
 import io.streamlog.internal.disk.record.RecordView;
 import io.streamlog.internal.disk.segment.RecordCursor;
 import io.streamlog.internal.disk.segment.SegmentFolder;
@@ -93,7 +92,7 @@ public final class SegmentFuzzer {
     }
 
     private static boolean isTrue(RecordView record) {
-        return Payloads.idOf(DecodedMessage.decode(record, HeaderFilter.all(Map.of()), 0)) == record.offset();
+        return Payloads.idOf(record.decode(HeaderFilter.all(Map.of()), 0)) == record.offset();
     }
 
     private static void require(boolean condition, String fault) {

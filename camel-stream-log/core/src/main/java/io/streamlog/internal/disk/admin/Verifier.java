@@ -8,7 +8,6 @@ import io.streamlog.Progress;
 import io.streamlog.internal.codec.ValueReader;
 import io.streamlog.internal.disk.fs.Disk;
 import io.streamlog.internal.disk.fs.TwoSlotFile;
-import io.streamlog.internal.disk.record.DecodedMessage;
 import io.streamlog.internal.disk.record.RecordView;
 import io.streamlog.internal.disk.segment.RecordCursor;
 import io.streamlog.internal.disk.segment.SegmentFolder;
@@ -64,7 +63,7 @@ final class Verifier {
 
     static boolean isDecodable(RecordView message) {
         try {
-            DecodedMessage.decode(message, EVERYTHING, 0);
+            message.decode(EVERYTHING, 0);
             return true;
         } catch (ValueReader.Malformed e) {
             return false;

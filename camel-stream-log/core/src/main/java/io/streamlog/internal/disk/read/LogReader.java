@@ -8,7 +8,6 @@ import io.streamlog.ReadOptions;
 import io.streamlog.StoredMessage;
 import io.streamlog.internal.codec.ValueReader;
 import io.streamlog.internal.concurrent.Signal;
-import io.streamlog.internal.disk.record.DecodedMessage;
 import io.streamlog.internal.disk.record.RecordView;
 import io.streamlog.internal.disk.state.LogTail;
 import io.streamlog.internal.disk.state.StreamFolder;
@@ -160,7 +159,7 @@ public final class LogReader {
             return null;
         }
         try {
-            StoredMessage message = DecodedMessage.decode(record, options.filter(), unreportedSkips);
+            StoredMessage message = record.decode(options.filter(), unreportedSkips);
             unreportedSkips = message == null ? unreportedSkips : 0;
             return message;
         } catch (ValueReader.Malformed e) {

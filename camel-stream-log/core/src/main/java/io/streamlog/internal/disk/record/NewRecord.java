@@ -3,15 +3,9 @@ package io.streamlog.internal.disk.record;
 import static io.streamlog.internal.disk.record.RecordFormat.CONTENT_AT;
 
 import io.streamlog.Message;
-import io.streamlog.internal.codec.ValueWriter;
-import io.streamlog.internal.text.Sizes;
-import io.streamlog.internal.text.Text;
+import io.streamlog.internal.codec.EncodedMessage;
 import java.util.Arrays;
-import java.util.ConcurrentModificationException;
-import java.util.Locale;
-import java.util.Map;
 import java.util.zip.CRC32C;
-import org.jspecify.annotations.Nullable;
 
 /**
  * A record ready to append, but for the offset, timestamp and checksum that {@link #stamp} adds under the append lock.
@@ -36,41 +30,8 @@ public final class NewRecord {
      * @throws IllegalArgumentException if it holds a value that cannot be stored, or is larger than the limit
      */
     public static NewRecord of(Message message, long limit, String limitName) {
-        // The limit is on what users count, so the few bytes of type marks and lengths around a body come on top.
-        ValueWriter out = new ValueWriter(CONTENT_AT, CONTENT_AT + limit + 9);
-        String header = null;
-        try {
-            out.writeValue(message.key());
-            out.writeNumber(0);
-            Map<String, @Nullable Object> headers = message.headers();
-            int left = headers.size();
-            out.writeNumber(left);
-            for (Map.Entry<String, @Nullable Object> entry : headers.entrySet()) {
-                header = entry.getKey();
-                if (header == null) {
-                    throw new IllegalArgumentException("A header's name is null. Give it a name or remove it.");
-                }
-                out.writeValue(header);
-                out.writeValue(entry.getValue());
-                left--;
-            }
-            if (left != 0) {
-                throw new ConcurrentModificationException("The headers changed while the message was appended.");
-            }
-            header = null;
-            byte[] tail = out.writeLastValue(message.body());
-            if (Math.max(tail.length, out.size() + tail.length - CONTENT_AT - 9L) > limit) {
-                throw tooLarge(out.size() + tail.length, limit, limitName);
-            }
-            return new NewRecord(RecordFormat.MESSAGE, out.array(), out.size(), tail);
-        } catch (ValueWriter.TooLarge e) {
-            throw tooLarge(e.leastSize(), limit, limitName);
-        } catch (ValueWriter.Unstorable e) {
-            throw new IllegalArgumentException(
-                    (header == null ? "The body " : "The header " + Text.quote(header) + " ") + e.getMessage()
-                            + ", which cannot be stored. Marshal it to a String or byte[] first, for example as JSON.",
-                    e);
-        }
+        EncodedMessage encoded = EncodedMessage.of(message, CONTENT_AT, limit, limitName);
+        return new NewRecord(RecordFormat.MESSAGE, encoded.head(), encoded.headLength(), encoded.tail());
     }
 
     /** Returns the record that stands for lost offsets, from the one it is stamped with up to {@code until}. */
@@ -113,14 +74,5 @@ public final class NewRecord {
 
     public byte[] tail() {
         return tail;
-    }
-
-    private static IllegalArgumentException tooLarge(long recordBytes, long limit, String limitName) {
-        return new IllegalArgumentException(String.format(
-                Locale.ROOT,
-                "The message takes at least %,d bytes, more than %s=%s. Raise %2$s or send less; nothing was stored.",
-                recordBytes - CONTENT_AT,
-                limitName,
-                Sizes.spell(limit)));
     }
 }

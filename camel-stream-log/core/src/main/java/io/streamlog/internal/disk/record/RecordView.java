@@ -1,6 +1,12 @@
 package io.streamlog.internal.disk.record;
 
-/** A verified record in someone else's buffer, valid until that reader moves on. */
+import io.streamlog.HeaderFilter;
+import io.streamlog.StoredMessage;
+import io.streamlog.internal.codec.DecodedMessage;
+import io.streamlog.internal.codec.ValueReader;
+import org.jspecify.annotations.Nullable;
+
+/** A verified record in a cursor's buffer, valid until that cursor moves. */
 public final class RecordView {
     private byte[] bytes = {};
     private int start;
@@ -38,6 +44,16 @@ public final class RecordView {
 
     public boolean isMessage() {
         return type() == RecordFormat.MESSAGE;
+    }
+
+    /**
+     * Decodes this record's message. Returns null, without decoding the body, if the filter rejects it.
+     *
+     * @throws ValueReader.Malformed if the content is not a message
+     */
+    public @Nullable StoredMessage decode(HeaderFilter filter, long skipped) {
+        ValueReader content = new ValueReader(bytes, contentStart(), end());
+        return DecodedMessage.decode(content, offset(), timestamp(), length, filter, skipped);
     }
 
     public int length() {

@@ -10,7 +10,6 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.streamlog.HeaderFilter;
 import io.streamlog.StoreFixture;
 import io.streamlog.internal.disk.fs.Disk;
-import io.streamlog.internal.disk.record.DecodedMessage;
 import io.streamlog.internal.disk.record.NewRecord;
 import io.streamlog.internal.disk.record.RecordFormat;
 import io.streamlog.internal.disk.record.RecordView;
@@ -161,8 +160,7 @@ class ChronicleFactsTest extends StoreFixture {
                     RecordView record = new RecordView();
                     record.point(bytes, 0, bytes.length);
                     assertThat(record.offset()).isEqualTo(firstOffset + skip + found.size());
-                    found.add(DecodedMessage.decode(record, HeaderFilter.all(Map.of()), 0)
-                            .body());
+                    found.add(record.decode(HeaderFilter.all(Map.of()), 0).body());
                 }
             }
         }

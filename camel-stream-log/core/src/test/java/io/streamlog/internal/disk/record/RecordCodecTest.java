@@ -182,6 +182,6 @@ class RecordCodecTest {
     private static StoredMessage decode(byte[] record, int length, HeaderFilter filter) {
         RecordView view = new RecordView();
         view.point(record, 0, length);
-        return DecodedMessage.decode(view, filter, 0);
+        return view.decode(filter, 0);
     }
 }

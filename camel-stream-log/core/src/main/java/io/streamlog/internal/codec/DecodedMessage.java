@@ -1,10 +1,9 @@
-package io.streamlog.internal.disk.record;
+package io.streamlog.internal.codec;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.streamlog.HeaderFilter;
 import io.streamlog.StoredMessage;
-import io.streamlog.internal.codec.ValueReader;
 import java.util.Collections;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -13,7 +12,7 @@ import java.util.Objects;
 import java.util.function.BiConsumer;
 import org.jspecify.annotations.Nullable;
 
-/** A message copied out of its record. */
+/** A message decoded from the content that {@link EncodedMessage} describes. It shares no memory with its input. */
 public final class DecodedMessage implements StoredMessage {
     private static final String KEY_AS_HEADER = "CamelStreamLogKey";
 
@@ -26,14 +25,16 @@ public final class DecodedMessage implements StoredMessage {
     private final @Nullable Object body;
 
     private DecodedMessage(
-            RecordView record,
+            long offset,
+            long timestamp,
+            int size,
             long skipped,
             @Nullable String key,
             @Nullable Object[] namesAndValues,
             @Nullable Object body) {
-        this.offset = record.offset();
-        this.timestamp = record.timestamp();
-        this.size = record.length();
+        this.offset = offset;
+        this.timestamp = timestamp;
+        this.size = size;
         this.skipped = skipped;
         this.key = key;
         this.namesAndValues = namesAndValues;
@@ -41,12 +42,14 @@ public final class DecodedMessage implements StoredMessage {
     }
 
     /**
-     * Returns the record's message, or null, without touching the body, if the filter refuses it.
+     * Decodes a message. Returns null, without decoding the body, if the filter rejects it.
      *
-     * @throws ValueReader.Malformed if the record does not hold a message
+     * @param in the content
+     * @param size the bytes that the engine's whole record takes
+     * @throws ValueReader.Malformed if the content is not a message
      */
-    public static @Nullable StoredMessage decode(RecordView record, HeaderFilter filter, long skipped) {
-        ValueReader in = new ValueReader(record.bytes(), record.contentStart(), record.end());
+    public static @Nullable StoredMessage decode(
+            ValueReader in, long offset, long timestamp, int size, HeaderFilter filter, long skipped) {
         String key = in.readOptionalString();
         in.skipBlock();
         @Nullable Object[] namesAndValues = new Object[2 * in.readCount()];
@@ -57,7 +60,7 @@ public final class DecodedMessage implements StoredMessage {
         if (!filter.values().isEmpty() && !passes(filter, key, namesAndValues)) {
             return null;
         }
-        return new DecodedMessage(record, skipped, key, namesAndValues, in.readValue());
+        return new DecodedMessage(offset, timestamp, size, skipped, key, namesAndValues, in.readValue());
     }
 
     private static boolean passes(HeaderFilter filter, @Nullable String key, @Nullable Object[] namesAndValues) {

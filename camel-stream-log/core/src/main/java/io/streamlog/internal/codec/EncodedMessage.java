@@ -1,0 +1,93 @@
+package io.streamlog.internal.codec;
+
+import io.streamlog.Message;
+import io.streamlog.internal.text.Sizes;
+import io.streamlog.internal.text.Text;
+import java.util.ConcurrentModificationException;
+import java.util.Locale;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A message's content as bytes: key, tagged fields, header count, header names and values, body. The bytes are split
+ * into a head and a tail, so that a {@code byte[]} body is not copied. {@link DecodedMessage} is the inverse.
+ */
+public final class EncodedMessage {
+    private final byte[] head;
+    private final int headLength;
+    private final byte[] tail;
+
+    private EncodedMessage(byte[] head, int headLength, byte[] tail) {
+        this.head = head;
+        this.headLength = headLength;
+        this.tail = tail;
+    }
+
+    /**
+     * Encodes a message.
+     *
+     * @param start how many bytes to leave free at the front of the head, for the engine's own fields
+     * @param limitName the option that sets {@code limit}, for the error
+     * @throws IllegalArgumentException if it holds a value that cannot be stored, or is larger than the limit
+     */
+    public static EncodedMessage of(Message message, int start, long limit, String limitName) {
+        // A body of exactly the limit must fit, so the type bytes and lengths around it are not counted.
+        ValueWriter out = new ValueWriter(start, start + limit + 9);
+        String header = null;
+        try {
+            out.writeValue(message.key());
+            out.writeNumber(0);
+            Map<String, @Nullable Object> headers = message.headers();
+            int left = headers.size();
+            out.writeNumber(left);
+            for (Map.Entry<String, @Nullable Object> entry : headers.entrySet()) {
+                header = entry.getKey();
+                if (header == null) {
+                    throw new IllegalArgumentException("A header's name is null. Give it a name or remove it.");
+                }
+                out.writeValue(header);
+                out.writeValue(entry.getValue());
+                left--;
+            }
+            if (left != 0) {
+                throw new ConcurrentModificationException("The headers changed while the message was appended.");
+            }
+            header = null;
+            byte[] tail = out.writeLastValue(message.body());
+            if (Math.max(tail.length, out.size() + tail.length - start - 9L) > limit) {
+                throw tooLarge(out.size() + tail.length - start, limit, limitName);
+            }
+            return new EncodedMessage(out.array(), out.size(), tail);
+        } catch (ValueWriter.TooLarge e) {
+            throw tooLarge(e.leastSize() - start, limit, limitName);
+        } catch (ValueWriter.Unstorable e) {
+            throw new IllegalArgumentException(
+                    (header == null ? "The body " : "The header " + Text.quote(header) + " ") + e.getMessage()
+                            + ", which cannot be stored. Marshal it to a String or byte[] first, for example as JSON.",
+                    e);
+        }
+    }
+
+    /** Returns the array whose first {@link #headLength} bytes are the free space and the start of the content. */
+    public byte[] head() {
+        return head;
+    }
+
+    public int headLength() {
+        return headLength;
+    }
+
+    /** Returns the rest of the content, which may be the sender's own array. */
+    public byte[] tail() {
+        return tail;
+    }
+
+    private static IllegalArgumentException tooLarge(long bytes, long limit, String limitName) {
+        return new IllegalArgumentException(String.format(
+                Locale.ROOT,
+                "The message takes at least %,d bytes, more than %s=%s. Raise %2$s or send less; nothing was stored.",
+                bytes,
+                limitName,
+                Sizes.spell(limit)));
+    }
+}
