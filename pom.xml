@@ -36,6 +36,9 @@
     <argLine>${stream-log.jvm.flags} -XX:TieredStopAtLevel=1 -XX:+UseSerialGC</argLine>
     <errorprone.args>-Xplugin:ErrorProne -XepDisableWarningsInGeneratedCode -XepExcludedPaths:.*/target/.*</errorprone.args>
 
+    <!-- Where .ci/build-release leaves the last release, for japicmp and the rollback test. -->
+    <earlier.jars>${maven.multiModuleProjectDirectory}/target/release</earlier.jars>
+
     <!-- Failsafe does not read skipTests itself. -->
     <skipTests>false</skipTests>
     <skipITs>${skipTests}</skipITs>
@@ -312,8 +315,7 @@
       </build>
     </profile>
 
-    <!-- -Dearlier.version=0.1.0 fails the build if the public packages break code written for that version. Its jars
-         are taken from the local repository, or from the one in -Dearlier.repository. -->
+    <!-- -Dearlier.version=0.1.0 fails the build if the public packages break code written for that version. -->
     <profile>
       <id>compare-api</id>
       <activation>
@@ -324,9 +326,6 @@
           <exists>${basedir}/src</exists>
         </file>
       </activation>
-      <properties>
-        <earlier.repository>${settings.localRepository}</earlier.repository>
-      </properties>
       <build>
         <plugins>
           <plugin>
@@ -334,10 +333,9 @@
             <artifactId>japicmp-maven-plugin</artifactId>
             <version>0.27.0</version>
             <configuration>
-              <!-- By path, because Maven would resolve an unchanged version number to this very build. -->
               <oldVersion>
                 <file>
-                  <path>${earlier.repository}/io/streamlog/${project.artifactId}/${earlier.version}/${project.artifactId}-${earlier.version}.jar</path>
+                  <path>${earlier.jars}/${project.artifactId}-${earlier.version}.jar</path>
                 </file>
               </oldVersion>
               <parameter>

@@ -12,7 +12,7 @@
 
   <artifactId>stream-log-compatibility</artifactId>
   <name>stream-log compatibility tests</name>
-  <description>An application outside this build uses the installed jars, on each supported Camel and JDK.</description>
+  <description>An application outside this build uses the installed jars, on each supported Camel and JDK, and the last release reads what this one writes.</description>
 
   <properties>
     <maven.install.skip>true</maven.install.skip>
@@ -72,6 +72,7 @@
           <excludedGroups>${compatibility.excludedGroups}</excludedGroups>
           <systemPropertyVariables>
             <compatibility.outerRepository>${settings.localRepository}</compatibility.outerRepository>
+            <compatibility.earlierJars>${earlier.jars}</compatibility.earlierJars>
             <compatibility.maven>${maven.home}</compatibility.maven>
             <compatibility.version>${project.version}</compatibility.version>
           </systemPropertyVariables>
