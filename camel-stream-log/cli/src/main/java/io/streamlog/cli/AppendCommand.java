@@ -104,7 +104,7 @@ final class AppendCommand extends StreamCommand {
             console().notice("Stopped before line " + lines.lineNumber() + ". " + appender.flush("before it"));
             throw new Cancellation.Cancelled();
         } catch (BadLineException e) {
-            throw stopped(e.getMessage() + remedy(e.kind()), appender);
+            throw stopped(e.getMessage() + remedy(e.kind(), appender), appender);
         } catch (IOException e) {
             throw stopped("Line " + lines.lineNumber() + " cannot be read: " + e.getMessage() + ".", appender);
         } catch (OutOfMemoryError e) {
@@ -114,7 +114,7 @@ final class AppendCommand extends StreamCommand {
                 throw e;
             }
             String outcome = e instanceof DiskFailedException ? " may not have been appended. " : " was not appended. ";
-            throw stopped("Line " + lines.lineNumber() + outcome + e.getMessage(), appender);
+            throw stopped("Line " + lines.lineNumber() + outcome + Failure.describe(e), appender);
         }
     }
 
@@ -134,14 +134,19 @@ final class AppendCommand extends StreamCommand {
         }
     }
 
-    private String remedy(BadLineException.Kind kind) {
+    private String remedy(BadLineException.Kind kind, Appender appender) {
         return switch (kind) {
             case ENCODING -> " Or name its encoding, as in --encoding windows-1252.";
             case LENGTH ->
                 longestLine() < longestMessage()
                         ? " That is the most that this heap holds; java -Xmx raises it."
                         : " That is more than a message holds.";
-            case CONTENT -> "";
+            case COMPRESSED -> " Or pipe that into append, with no FILE.";
+            // After a line that was a message, the input is in the right form and this line is wrong.
+            case CONTENT ->
+                appender.count() == 0
+                        ? " To store each line as it is, such as a plain JSON event, leave --json out."
+                        : "";
         };
     }
 

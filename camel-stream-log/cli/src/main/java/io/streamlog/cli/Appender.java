@@ -4,6 +4,7 @@ import io.streamlog.Message;
 import io.streamlog.StreamLog;
 import io.streamlog.StreamLogException;
 import io.streamlog.StreamWriter;
+import io.streamlog.internal.text.Text;
 import org.jspecify.annotations.Nullable;
 
 /** Appends and keeps count. A new stream is created by its first message, so that unusable input leaves nothing. */
@@ -57,8 +58,8 @@ final class Appender {
         if (count == 0) {
             return "Appended 0 messages " + where + ".";
         }
-        String messages = Words.count(count, "message");
-        String offsets = Words.offsets(firstOffset, lastOffset + 1);
+        String messages = Text.count(count, "message");
+        String offsets = Text.offsets(firstOffset, lastOffset + 1);
         try {
             open().flush();
         } catch (StreamLogException e) {

@@ -4,6 +4,7 @@ import io.streamlog.Position;
 import io.streamlog.StreamInfo;
 import io.streamlog.StreamStore;
 import io.streamlog.Units;
+import io.streamlog.internal.text.Text;
 import java.nio.file.Path;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
@@ -37,13 +38,13 @@ final class CopyCommand extends StreamCommand {
 
     @Override
     Report runOnStream(StreamStore store) {
-        Path target = RootCommand.directory("--to", to);
+        Path target = root.directory("--to", to);
         Position end = range.end().orElse(Position.end());
         try {
             StreamInfo copy = store.admin().copy(stream, target, range.start(), end, progress("Copying " + stream));
-            String offsets = copy.messages() == 0 ? "" : Words.offsets(copy.firstOffset(), copy.nextOffset()) + ", ";
+            String offsets = copy.messages() == 0 ? "" : Text.offsets(copy.firstOffset(), copy.nextOffset()) + ", ";
             return Report.of(
-                    page().say("Copied " + Words.count(copy.messages(), "message") + " (" + offsets
+                    page().say("Copied " + Text.count(copy.messages(), "message") + " (" + offsets
                             + Units.formatSize(copy.bytes()) + ") to " + copy.folder()),
                     JsonViews.summary(copy));
         } catch (Cancellation.Cancelled e) {

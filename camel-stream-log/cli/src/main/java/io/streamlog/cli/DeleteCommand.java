@@ -5,7 +5,9 @@ import io.streamlog.StreamAdmin;
 import io.streamlog.StreamInfo;
 import io.streamlog.StreamStore;
 import io.streamlog.Units;
+import io.streamlog.internal.text.Text;
 import java.io.IOException;
+import java.nio.file.Files;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
@@ -39,6 +41,9 @@ final class DeleteCommand extends StreamCommand {
         if (confirmation.dryRun && info != null && info.writer() != null) {
             page.say(Tone.WARNING, "It cannot be deleted while its writer runs: " + info.writer() + ".");
         }
+        if (!confirmation.dryRun && info != null && Files.isDirectory(info.folder())) {
+            page.say("The folder stays, as it is linked or mounted. A new stream of this name will use it.");
+        }
         return Report.of(
                 page,
                 new JsonObject()
@@ -62,10 +67,10 @@ final class DeleteCommand extends StreamCommand {
             return page.say(verb + " the damaged stream " + stream + ".");
         }
         page.say(verb + " the " + (info.isProtected() ? "protected " : "") + "stream " + stream + ": "
-                + Words.count(info.messages(), "message") + ", " + Units.formatSize(info.bytes()) + ".");
+                + Text.count(info.messages(), "message") + ", " + Units.formatSize(info.bytes()) + ".");
         page.detail(info.folder().toString());
         for (StreamInfo.Consumer consumer : info.consumers()) {
-            page.detail("consumer " + consumer.name() + ", " + Words.count(consumer.lag(), "message") + " unread");
+            page.detail("consumer " + consumer.name() + ", " + Text.count(consumer.lag(), "message") + " unread");
         }
         return page;
     }

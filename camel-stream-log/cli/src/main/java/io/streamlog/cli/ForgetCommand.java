@@ -2,6 +2,7 @@ package io.streamlog.cli;
 
 import io.streamlog.StreamInfo;
 import io.streamlog.StreamStore;
+import io.streamlog.internal.text.Text;
 import java.io.IOException;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
@@ -26,7 +27,7 @@ final class ForgetCommand extends ConsumerCommand {
                 .orElseThrow(() -> new Failure("The stream " + stream + " has no consumer '" + consumer + "'."
                         + Suggestions.choices(consumer, names(info), "Consumers")));
         String what = " the position of " + consumer + " in " + stream + ": " + place(stored) + ", with "
-                + Words.count(stored.lag(), "message") + " unread.";
+                + Text.count(stored.lag(), "message") + " unread.";
         if (confirmation.mustAsk()) {
             confirmation.ask(new Page(false).say("This deletes" + what), console(), cancellation());
         }

@@ -4,6 +4,7 @@ import io.streamlog.DirectoryInfo;
 import io.streamlog.Inspection;
 import io.streamlog.StreamInfo;
 import io.streamlog.TrimResult;
+import io.streamlog.internal.text.Text;
 
 /** Core's records as JSON. Scripts depend on these names, so they are spelt out rather than taken from the records. */
 final class JsonViews {
@@ -37,7 +38,7 @@ final class JsonViews {
     static JsonObject directory(DirectoryInfo directory) {
         return new JsonObject()
                 .with("path", directory.path())
-                .with("state", Words.label(directory.state()))
+                .with("state", Text.kebab(directory.state()))
                 .with("freeBytes", directory.freeBytes())
                 .with("totalBytes", directory.totalBytes())
                 .with("problem", directory.problem());

@@ -6,7 +6,7 @@ import io.streamlog.StreamInfo;
 import io.streamlog.StreamLogException;
 import io.streamlog.StreamStore;
 import io.streamlog.Units;
-import java.io.IOException;
+import io.streamlog.internal.text.Text;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Instant;
@@ -47,15 +47,14 @@ final class ListCommand extends StoreCommand {
         }
         List<DirectoryInfo> directories = store.admin().directories();
         problems.addAll(DirectoryProblems.forbidden(directories));
-        Map<Path, List<StreamInfo>> byDirectory = streams.stream()
-                .collect(Collectors.groupingBy(
-                        each -> real(each.folder().resolve("..").normalize())));
+        Map<Path, List<StreamInfo>> byDirectory =
+                streams.stream().collect(Collectors.groupingBy(each -> Folders.directoryOf(each, directories)));
         Page page = page();
         for (DirectoryInfo directory : directories) {
             if (!directory.equals(directories.get(0))) {
                 page.newLine();
             }
-            addDirectory(directory, byDirectory.getOrDefault(real(directory.path()), List.of()), page);
+            addDirectory(directory, byDirectory.getOrDefault(directory.path(), List.of()), page);
         }
         JsonObject report = new JsonObject()
                 .with("streams", streams.stream().map(JsonViews::summary).toList())
@@ -81,7 +80,7 @@ final class ListCommand extends StoreCommand {
             page.say("If the streams are elsewhere, use -d or STREAM_LOG_DIRECTORY.");
             return;
         }
-        page.put(tone, Words.label(directory.state())).newLine();
+        page.put(tone, Text.kebab(directory.state())).newLine();
         if (!offline) {
             page.put(tone, Words.bar(used, directory.totalBytes(), BAR_WIDTH))
                     .put(
@@ -95,6 +94,9 @@ final class ListCommand extends StoreCommand {
         }
         if (!streams.isEmpty()) {
             table(streams).addTo(page.newLine());
+            streams.stream()
+                    .filter(each -> Files.isSymbolicLink(directory.path().resolve(each.name())))
+                    .forEach(each -> page.say(each.name() + " is a link to " + each.folder()));
         } else if (!offline) {
             page.say(
                     DirectoryProblems.forbidden(List.of(directory)).isEmpty() ? "No streams." : "No readable streams.");
@@ -128,13 +130,5 @@ final class ListCommand extends StoreCommand {
 
     private static String shortened(String name) {
         return name.length() > LONGEST_CONSUMER ? name.substring(0, LONGEST_CONSUMER - 3) + "..." : name;
-    }
-
-    private static Path real(Path directory) {
-        try {
-            return directory.toRealPath();
-        } catch (IOException e) {
-            return directory;
-        }
     }
 }

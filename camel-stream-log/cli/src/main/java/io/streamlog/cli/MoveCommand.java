@@ -3,6 +3,7 @@ package io.streamlog.cli;
 import io.streamlog.StreamInfo;
 import io.streamlog.StreamStore;
 import io.streamlog.Units;
+import io.streamlog.internal.text.Text;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
@@ -27,14 +28,14 @@ final class MoveCommand extends StreamCommand {
     @Override
     Report runOnStream(StreamStore store) {
         try {
-            store.admin().move(stream, RootCommand.directory("--to", to), progress("Moving " + stream));
+            store.admin().move(stream, root.directory("--to", to), progress("Moving " + stream));
         } catch (Cancellation.Cancelled e) {
             console().notice("The stream is intact. Run the command again to finish the move.");
             throw e;
         }
         StreamInfo moved = store.admin().describe(stream);
         return Report.of(
-                page().say(stream + " (" + Words.count(moved.messages(), "message") + ", "
+                page().say(stream + " (" + Text.count(moved.messages(), "message") + ", "
                         + Units.formatSize(moved.bytes()) + ") is now in " + moved.folder()),
                 JsonViews.summary(moved));
     }

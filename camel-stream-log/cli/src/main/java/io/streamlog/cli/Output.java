@@ -12,7 +12,7 @@ final class Output extends OutputStream {
     private final boolean isPipe;
     private boolean ended;
 
-    /** {@code isPipe} is known only on Linux, and matters there because the error's text follows the locale. */
+    /** {@code isPipe} is true for a pipe or socket, where a write fails when the reader has left. */
     Output(OutputStream out, boolean isPipe) {
         this.out = out;
         this.isPipe = isPipe;
@@ -35,7 +35,7 @@ final class Output extends OutputStream {
             }
         } catch (IOException e) {
             ended = true;
-            if (!isPipe && !String.valueOf(e.getMessage()).contains("pipe")) {
+            if (!isPipe) {
                 throw new Failure("Cannot write the output, which is incomplete: " + e.getMessage() + ".");
             }
         }

@@ -104,27 +104,21 @@ final class ReclaimCommand extends StoreCommand {
         Map<Object, Long> freedByDisk = new HashMap<>();
         for (TrimResult result : results) {
             before.stream()
-                    .filter(directory -> Files.isDirectory(directory.path().resolve(result.stream())))
+                    .map(directory -> directory.path().resolve(result.stream()))
+                    .filter(Files::isDirectory)
                     .findFirst()
-                    .ifPresent(directory -> freedByDisk.merge(disk(directory), result.bytes(), Long::sum));
+                    .ifPresent(folder -> freedByDisk.merge(Folders.diskOf(folder), result.bytes(), Long::sum));
         }
         List<DirectoryInfo> now = admin.directories();
         List<DirectoryInfo> after = new ArrayList<>();
         for (int index = 0; index < now.size(); index++) {
             DirectoryInfo directory = now.get(index);
-            long expected = before.get(index).freeBytes() + freedByDisk.getOrDefault(disk(directory), 0L);
+            long expected =
+                    before.get(index).freeBytes() + freedByDisk.getOrDefault(Folders.diskOf(directory.path()), 0L);
             long free = Math.min(directory.totalBytes(), Math.max(directory.freeBytes(), expected));
             after.add(new DirectoryInfo(
                     directory.path(), directory.state(), free, directory.totalBytes(), directory.problem()));
         }
         return after;
-    }
-
-    private static Object disk(DirectoryInfo directory) {
-        try {
-            return Files.getFileStore(directory.path());
-        } catch (IOException e) {
-            return directory.path();
-        }
     }
 }

@@ -2,6 +2,7 @@ package io.streamlog.cli;
 
 import io.streamlog.Inspection;
 import io.streamlog.StreamStore;
+import io.streamlog.internal.text.Text;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 
@@ -28,7 +29,7 @@ final class RepairCommand extends StreamCommand {
             throw e;
         }
         Page page = page();
-        String holds = " holds " + Words.count(found.messages(), "message") + ".";
+        String holds = " holds " + Text.count(found.messages(), "message") + ".";
         if (found.damage().isEmpty()) {
             page.say(Tone.GOOD, "Nothing to repair: " + stream + holds);
         } else {

@@ -2,16 +2,19 @@ package io.streamlog.cli;
 
 import io.streamlog.StreamLogException;
 import io.streamlog.internal.json.EscapingWriter;
+import io.streamlog.internal.text.Text;
 import java.io.IOException;
 import java.io.PrintWriter;
 import java.io.StringWriter;
 import java.io.UncheckedIOException;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Arrays;
 import java.util.Collection;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Set;
+import java.util.concurrent.Callable;
 import picocli.CommandLine;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Help.Ansi;
@@ -20,6 +23,7 @@ import picocli.CommandLine.Model.CommandSpec;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.ParameterException;
 import picocli.CommandLine.ScopeType;
+import picocli.CommandLine.Spec;
 import picocli.CommandLine.UnmatchedArgumentException;
 
 /** The command tree, and the mapping from whatever goes wrong to one message and an exit code. */
@@ -51,7 +55,7 @@ import picocli.CommandLine.UnmatchedArgumentException;
             "stream-log help trim",
             "%nExit 0 is success, 1 a failure or damage found, 2 wrong usage."
         })
-final class RootCommand {
+final class RootCommand implements Callable<Integer> {
     static final int SUCCESS = 0;
     static final int FAILURE = 1;
     static final int USAGE = 2;
@@ -84,6 +88,10 @@ final class RootCommand {
         // Picocli starts a new list after the command's name, which would drop those given before it.
         directories.addAll(given);
     }
+
+    @Spec
+    @SuppressWarnings("NullAway.Init") // Set by picocli.
+    CommandSpec spec;
 
     private final Set<String> directories = new LinkedHashSet<>();
     private final Environment environment;
@@ -125,6 +133,13 @@ final class RootCommand {
         return commandLine;
     }
 
+    /** Runs when no command is named. */
+    @Override
+    public Integer call() {
+        environment.console().printOnError(spec.commandLine().getUsageMessage(Ansi.OFF));
+        return USAGE;
+    }
+
     Environment environment() {
         return environment;
     }
@@ -143,11 +158,32 @@ final class RootCommand {
     }
 
     /** An empty value is usually an unset shell variable, and must not come to mean the working directory. */
-    static Path directory(String option, String text) {
+    Path directory(String option, String text) {
         if (text.isBlank()) {
             throw new IllegalArgumentException("Invalid " + option + " ''. Give the path of a directory.");
         }
-        return Path.of(text.strip()).toAbsolutePath().normalize();
+        return expandHome(option, text.strip()).toAbsolutePath().normalize();
+    }
+
+    /** A shell leaves {@code ~} alone after {@code =} or a comma, in quotes, and in a service's environment. */
+    private Path expandHome(String option, String text) {
+        Path path = Path.of(text);
+        if (!text.startsWith("~")) {
+            return path;
+        }
+        String home = environment.variables().getOrDefault("HOME", System.getProperty("user.home"));
+        String problem;
+        if (!path.startsWith("~")) {
+            problem = "Only ~ and ~/ stand for a home folder.";
+        } else if (!Path.of(home).isAbsolute()) {
+            problem = "This account has no home folder.";
+        } else if (Files.exists(path)) {
+            problem = "It could mean the home folder, or " + path.toAbsolutePath() + ", which exists.";
+        } else {
+            return Path.of(home, text.substring(1));
+        }
+        throw new IllegalArgumentException("Invalid " + option + " " + Text.quote(text) + ". " + problem
+                + " Give the full path, or start with ./ for a folder with ~ in its name.");
     }
 
     /** The JVM decodes arguments by the locale before we see them. A mangled filter would silently match nothing. */
@@ -178,10 +214,6 @@ final class RootCommand {
 
     private static int explainUsage(ParameterException e, Console console) {
         CommandLine command = e.getCommandLine();
-        if (String.valueOf(e.getMessage()).startsWith("Missing required subcommand")) {
-            console.printOnError(command.getUsageMessage(Ansi.OFF));
-            return USAGE;
-        }
         String problem = e.getMessage() + ".";
         if (e instanceof UnmatchedArgumentException unmatched
                 && !unmatched.getUnmatched().isEmpty()) {
@@ -211,9 +243,7 @@ final class RootCommand {
             console.notice("error: " + e.getMessage());
             return USAGE;
         } else if (e instanceof Failure || e instanceof StreamLogException) {
-            // Core promises that to an application, which keeps trying. A command has ended.
-            console.notice("error: "
-                    + String.valueOf(e.getMessage()).replace("; writing then resumes by itself", ", and try again"));
+            console.notice("error: " + Failure.describe(e));
         } else if (e instanceof IOException || e instanceof UncheckedIOException) {
             console.notice("error: " + e);
         } else {

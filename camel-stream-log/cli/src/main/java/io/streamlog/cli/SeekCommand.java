@@ -3,6 +3,7 @@ package io.streamlog.cli;
 import io.streamlog.Position;
 import io.streamlog.StreamInfo;
 import io.streamlog.StreamStore;
+import io.streamlog.internal.text.Text;
 import java.util.Optional;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Parameters;
@@ -41,7 +42,7 @@ final class SeekCommand extends ConsumerCommand {
         if (offset > after.nextOffset()) {
             console()
                     .notice("warning: The next offset is " + after.nextOffset() + ", so " + consumer + " will not get "
-                            + Words.offsets(after.nextOffset(), offset) + ".");
+                            + Text.offsets(after.nextOffset(), offset) + ".");
         } else if (offset < after.firstOffset()) {
             console()
                     .notice("warning: The oldest offset kept is " + after.firstOffset() + ", so " + consumer

@@ -18,9 +18,10 @@ final class StandardStreams {
         boolean dumb = "dumb".equals(System.getenv("TERM"));
         boolean plain = dumb || (noColour != null && !noColour.isEmpty());
         boolean outIsTerminal = isTerminal(1);
+        FileOutputStream out = new FileOutputStream(FileDescriptor.out);
         return new Console(
                 interruptible(new FileInputStream(FileDescriptor.in)),
-                new Output(new FileOutputStream(FileDescriptor.out), target(1).startsWith("pipe:")),
+                new Output(out, !outIsTerminal && !isSeekable(out)),
                 new FileOutputStream(FileDescriptor.err),
                 new Console.Terminals(outIsTerminal, !dumb && isTerminal(2), outIsTerminal && !plain));
     }
@@ -28,6 +29,15 @@ final class StandardStreams {
     /** Returns a stream whose blocked read ends when another thread closes it. */
     static InputStream interruptible(FileInputStream file) {
         return Channels.newInputStream(file.getChannel());
+    }
+
+    /** Files and devices have a position; pipes and sockets have none. */
+    private static boolean isSeekable(FileOutputStream out) {
+        try {
+            return out.getChannel().position() >= 0;
+        } catch (IOException e) {
+            return false;
+        }
     }
 
     /** {@code System.console()} is the last resort: it cannot tell the three streams apart. */

@@ -2,6 +2,7 @@ package io.streamlog.cli;
 
 import io.streamlog.StreamInfo;
 import io.streamlog.Units;
+import io.streamlog.internal.text.Text;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
@@ -62,12 +63,12 @@ final class StreamView {
         page.field("Writer", Objects.requireNonNullElse(stream.writer(), "none"));
         String held = stream.messages() == 0
                 ? "none"
-                : Words.number(stream.messages()) + " at " + Words.offsets(stream.firstOffset(), stream.nextOffset());
+                : Words.number(stream.messages()) + " at " + Text.offsets(stream.firstOffset(), stream.nextOffset());
         page.field("Messages", held + "; the next is " + stream.nextOffset());
         page.field(
                 "Size",
                 Units.formatSize(stream.bytes()) + " in "
-                        + Words.count(stream.segments().size(), "segment"));
+                        + Text.count(stream.segments().size(), "segment"));
         Instant oldest = oldest(stream);
         Instant newest = newest(stream);
         if (oldest != null && newest != null) {
@@ -95,7 +96,7 @@ final class StreamView {
             Tone tone = consumer.lag() == 0 ? Tone.GOOD : Tone.PLAIN;
             if (position < first) {
                 tone = Tone.BAD;
-                notes.add(consumer.name() + " missed " + Words.count(first - position, "message")
+                notes.add(consumer.name() + " missed " + Text.count(first - position, "message")
                         + ", deleted before it read them.");
             } else if (position > stream.nextOffset()) {
                 tone = Tone.WARNING;

@@ -1,21 +1,23 @@
 package io.streamlog.cli;
 
+import picocli.CommandLine.Help.Ansi.Style;
+
 /** The colours. None carries a meaning that the words do not. */
 enum Tone {
-    PLAIN(""),
-    STRONG("1"),
-    FAINT("2"),
-    GOOD("32"),
-    WARNING("33"),
-    BAD("31");
+    PLAIN(Style.reset),
+    STRONG(Style.bold),
+    FAINT(Style.faint),
+    GOOD(Style.fg_green),
+    WARNING(Style.fg_yellow),
+    BAD(Style.fg_red);
 
-    private final String code;
+    private final Style style;
 
-    Tone(String code) {
-        this.code = code;
+    Tone(Style style) {
+        this.style = style;
     }
 
     String paint(String text) {
-        return this == PLAIN ? text : "\u001b[" + code + "m" + text + "\u001b[0m";
+        return this == PLAIN ? text : style.on() + text + Style.reset.on();
     }
 }

@@ -3,6 +3,7 @@ package io.streamlog.cli;
 import io.streamlog.TrimMode;
 import io.streamlog.TrimResult;
 import io.streamlog.Units;
+import io.streamlog.internal.text.Text;
 import java.util.ArrayList;
 import java.util.List;
 import picocli.CommandLine.Option;
@@ -26,8 +27,8 @@ final class Trimming {
     Page describe(List<TrimResult> results, String verb, Page page) {
         for (TrimResult result : results) {
             if (result.segments() > 0) {
-                page.say(verb + " " + Words.count(result.segments(), "segment") + " of " + result.stream() + ": "
-                        + Words.count(result.messages(), "message") + " before offset " + result.firstOffset() + ", "
+                page.say(verb + " " + Text.count(result.segments(), "segment") + " of " + result.stream() + ": "
+                        + Text.count(result.messages(), "message") + " before offset " + result.firstOffset() + ", "
                         + Units.formatSize(result.bytes()) + ".");
             }
             String unread = String.join(", ", result.unreadBy())
@@ -35,8 +36,8 @@ final class Trimming {
             if (result.sparedSegments() > 0) {
                 page.say(
                         Tone.WARNING,
-                        "Spared " + Words.count(result.sparedSegments(), "segment") + " of " + result.stream()
-                                + " that " + unread + ". --force deletes unread messages too.");
+                        "Spared " + Text.count(result.sparedSegments(), "segment") + " of " + result.stream() + " that "
+                                + unread + ". --force deletes unread messages too.");
             } else if (force && !result.unreadBy().isEmpty()) {
                 page.say(Tone.WARNING, "That includes messages that " + unread + ".");
             }

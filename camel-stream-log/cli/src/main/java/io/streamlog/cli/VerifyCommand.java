@@ -6,6 +6,7 @@ import io.streamlog.NoSuchStreamException;
 import io.streamlog.StreamAdmin;
 import io.streamlog.StreamLogException;
 import io.streamlog.StreamStore;
+import io.streamlog.internal.text.Text;
 import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -74,7 +75,7 @@ final class VerifyCommand extends StoreCommand {
 
     private static void describe(Inspection found, Page page) {
         String contents =
-                Words.count(found.messages(), "intact message") + " in " + Words.count(found.segments(), "segment");
+                Text.count(found.messages(), "intact message") + " in " + Text.count(found.segments(), "segment");
         if (found.damage().isEmpty()) {
             page.say(Tone.GOOD, found.stream() + ": ok, " + contents + ".");
         } else {
@@ -88,7 +89,7 @@ final class VerifyCommand extends StoreCommand {
     static void listDamage(Inspection found, Page page) {
         for (Inspection.Damage damage : found.damage()) {
             String cost = damage.untilOffset() > damage.fromOffset()
-                    ? Words.offsets(damage.fromOffset(), damage.untilOffset()) + " lost"
+                    ? Text.offsets(damage.fromOffset(), damage.untilOffset()) + " lost"
                     : "no message lost";
             page.detail(damage.file().toString()).detail("  " + cost + ": " + damage.problem());
         }

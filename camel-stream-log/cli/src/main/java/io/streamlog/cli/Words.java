@@ -7,25 +7,12 @@ import java.time.temporal.ChronoUnit;
 import java.util.Locale;
 import org.jspecify.annotations.Nullable;
 
-/** Figures for people. Counts are grouped; offsets are not, so that they can be pasted into a command. */
+/** Numbers and times for people. Counts are grouped; offsets are not, so that they can be pasted into a command. */
 final class Words {
     private Words() {}
 
     static String number(long count) {
         return String.format(Locale.ROOT, "%,d", count);
-    }
-
-    static String count(long count, String noun) {
-        return number(count) + " " + noun + (count == 1 ? "" : "s");
-    }
-
-    /** Names the offsets from {@code from} up to but excluding {@code until}. */
-    static String offsets(long from, long until) {
-        return until - from <= 1 ? "offset " + from : "offsets " + from + " to " + (until - 1);
-    }
-
-    static String label(Enum<?> constant) {
-        return constant.name().toLowerCase(Locale.ROOT).replace('_', '-');
     }
 
     /** Returns an age for a column, in the units that options take: {@code 3D 4h}. */

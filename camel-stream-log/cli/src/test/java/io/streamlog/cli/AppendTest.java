@@ -14,7 +14,12 @@ import java.io.SequenceInputStream;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.util.HexFormat;
+import java.util.List;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
 class AppendTest extends CommandFixture {
     @Test
@@ -40,9 +45,56 @@ class AppendTest extends CommandFixture {
         Result result =
                 runWith("{\"body\":\"a\"}\n\n{\"body\":2}\n{\"bdy\":3}\n{\"body\":4}", "append", "orders", "--json");
 
-        assertThat(result.failed(1)).contains("Line 4 has the unknown field \"bdy\"", "Appended 2 messages");
+        assertThat(result.failed(1))
+                .contains("Line 4 has the unknown field \"bdy\"", "Appended 2 messages")
+                .doesNotContain("--json");
         assertThat(result.out()).isEmpty();
         assertThat(bodies("orders")).containsExactly("a", 2);
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"{\"id\":1,\"total\":2}", "{\"key\":\"a\"}", "{\"body\":\"hi\",\"to\":\"b\"}", "[1]"})
+    void plainEventsAreToBeAppendedWithoutJson(String event) {
+        assertThat(runWith(event, "append", "orders", "--json").failed(1)).contains("Line 1", "leave --json out");
+
+        runWith(event, "append", "orders").succeeded();
+        assertThat(bodies("orders")).containsExactly(event);
+    }
+
+    @ParameterizedTest
+    @CsvSource({
+        "gzip, 1f8b0800000000000003",
+        "zstd, 28b52ffd045811000061",
+        "xz, fd377a585a000004e6d6",
+        "bzip2, 425a6839314159265359",
+        "lz4, 04224d186440a7020000",
+        "zip, 504b03040a0000000000",
+        "7-Zip, 377abcaf271c00040a0b"
+    })
+    void compressedInputIsCalledCompressed(String form, String start) {
+        byte[] input = HexFormat.of().parseHex(start);
+        InputStream byteByByte = new ByteArrayInputStream(input) {
+            @Override
+            public synchronized int read(byte[] into, int offset, int length) {
+                return super.read(into, offset, 1);
+            }
+        };
+
+        for (Result result : List.of(
+                runWith(input, "append", "orders", "--json"),
+                runWith(input, "append", "orders", "--encoding", "latin1"),
+                runWith(byteByByte, new ByteArrayOutputStream(), "append", "orders"))) {
+            assertThat(result.failed(1)).contains("compressed with " + form).doesNotContain("UTF-8", "--json");
+        }
+        assertThat(data).doesNotExist();
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"BZh9 is text", "BZh", "PK", "7z", "("})
+    void textThatStartsLikeACompressedFileIsText(String line) {
+        runWith(line, "append", "orders").succeeded();
+
+        assertThat(bodies("orders")).containsExactly(line);
     }
 
     @Test

@@ -162,7 +162,8 @@ abstract class CommandFixture {
     /** Flips a bit in the stored body with this text. */
     void damage(String stream, String body) throws IOException {
         for (Path file : files()) {
-            if (file.startsWith(data.resolve(stream)) && file.toString().endsWith(".cq4")) {
+            if (file.startsWith(data.resolve(stream).toRealPath())
+                    && file.toString().endsWith(".cq4")) {
                 try (RandomAccessFile segment = new RandomAccessFile(file.toFile(), "rw")) {
                     byte[] start = new byte[(int) Math.min(segment.length(), 1 << 20)];
                     segment.readFully(start);

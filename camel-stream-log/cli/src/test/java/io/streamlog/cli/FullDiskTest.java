@@ -1,34 +1,24 @@
 package io.streamlog.cli;
 
 import static org.assertj.core.api.Assertions.assertThat;
-import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import java.io.IOException;
 import java.nio.file.FileStore;
 import java.nio.file.Files;
-import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.extension.RegisterExtension;
 
 /** The commands that get an operator out of a full disk, on a small tmpfs with no byte free. */
 class FullDiskTest extends CommandFixture {
-    private boolean mounted;
+    @RegisterExtension
+    final Mounts mounts = new Mounts();
 
     @BeforeEach
     void fillASmallDisk() throws IOException {
-        Files.createDirectory(data);
-        mounted = succeeds("mount", "-t", "tmpfs", "-o", "size=4m", "tmpfs", data.toString());
-        assumeTrue(mounted || System.getenv("CI") != null, "Mounting a tmpfs needs root on Linux.");
-        assertThat(mounted).as("mounted a tmpfs").isTrue();
+        mounts.smallDisk(data);
         seed("orders", 55);
         fill();
-    }
-
-    @AfterEach
-    void unmount() {
-        if (mounted) {
-            assertThat(succeeds("umount", "--lazy", data.toString())).isTrue();
-        }
     }
 
     @Test
@@ -63,13 +53,5 @@ class FullDiskTest extends CommandFixture {
         FileStore disk = Files.getFileStore(data);
         Files.write(Files.createTempFile(data, "filler", ".bin"), new byte[Math.toIntExact(disk.getUsableSpace())]);
         assertThat(disk.getUsableSpace()).isZero();
-    }
-
-    private static boolean succeeds(String... command) {
-        try {
-            return new ProcessBuilder(command).start().onExit().join().exitValue() == 0;
-        } catch (IOException e) {
-            return false;
-        }
     }
 }

@@ -7,6 +7,7 @@ public final class BadLineException extends IllegalArgumentException {
     /** Why a line was refused, for callers that have a remedy of their own to add. */
     public enum Kind {
         ENCODING,
+        COMPRESSED,
         LENGTH,
         CONTENT
     }

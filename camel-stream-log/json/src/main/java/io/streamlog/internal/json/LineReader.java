@@ -16,6 +16,8 @@ import java.nio.charset.CoderResult;
 import java.util.HexFormat;
 import java.util.List;
 import java.util.Locale;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -43,6 +45,20 @@ public final class LineReader implements Closeable {
             new Mark("0000feff", Charset.forName("UTF-32BE")),
             new Mark("fffe", UTF_16LE),
             new Mark("feff", UTF_16BE));
+
+    /** {@code hex} is a regular expression for the first bytes. */
+    private record Compression(String hex, String name, String command) {}
+
+    private static final List<Compression> COMPRESSIONS = List.of(
+            new Compression("1f8b08", "gzip", "gzip -dc"),
+            new Compression("28b52ffd", "zstd", "zstd -dc"),
+            new Compression("fd377a585a00", "xz", "xz -dc"),
+            new Compression("425a683[1-9]314159265359", "bzip2", "bzip2 -dc"),
+            new Compression("04224d18", "lz4", "lz4 -dc"),
+            new Compression("504b0304", "zip", "unzip -p"),
+            new Compression("377abcaf271c", "7-Zip", "7z e -so"));
+
+    private static final int LONGEST_SIGNATURE = 10;
 
     private final InputStream in;
     private final Charset unmarked;
@@ -75,7 +91,7 @@ public final class LineReader implements Closeable {
     /**
      * Returns the next line that is not blank, without its end, or null after the last.
      *
-     * @throws BadLineException if the line is too long or is not text in the encoding
+     * @throws BadLineException if the line is too long or is not text in the encoding, or the input is compressed
      */
     public @Nullable String next() throws IOException {
         for (String line = nextLine(); line != null; line = nextLine()) {
@@ -158,10 +174,18 @@ public final class LineReader implements Closeable {
     }
 
     private Charset markedCharset() throws IOException {
-        while (!endOfInput && mayBecomeMark(firstBytes())) {
+        while (!endOfInput && mayBecomeSignature(firstBytes())) {
             readMore();
         }
         String first = firstBytes();
+        for (Compression form : COMPRESSIONS) {
+            if (first.matches(form.hex() + ".*")) {
+                throw bad(
+                        Kind.COMPRESSED,
+                        "is not text: the input is compressed with " + form.name() + ". Decompress it first, as '"
+                                + form.command() + " FILE' does.");
+            }
+        }
         return MARKS.stream()
                 .filter(mark -> first.startsWith(mark.hex()))
                 .map(Mark::charset)
@@ -169,14 +193,15 @@ public final class LineReader implements Closeable {
                 .orElse(unmarked);
     }
 
-    private static boolean mayBecomeMark(String first) {
-        return MARKS.stream()
-                .anyMatch(mark ->
-                        mark.hex().length() > first.length() && mark.hex().startsWith(first));
+    private static boolean mayBecomeSignature(String first) {
+        return Stream.concat(
+                        MARKS.stream().map(Mark::hex), COMPRESSIONS.stream().map(Compression::hex))
+                .map(hex -> Pattern.compile(hex).matcher(first))
+                .anyMatch(signature -> !signature.lookingAt() && signature.hitEnd());
     }
 
     private String firstBytes() {
-        return HexFormat.of().formatHex(bytes.array(), 0, Math.min(4, bytes.limit()));
+        return HexFormat.of().formatHex(bytes.array(), 0, Math.min(LONGEST_SIGNATURE, bytes.limit()));
     }
 
     private void readMore() throws IOException {

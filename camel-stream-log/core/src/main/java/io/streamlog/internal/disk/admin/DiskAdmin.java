@@ -119,7 +119,8 @@ public final class DiskAdmin implements StreamAdmin {
             StreamRemover.removeLeftovers(directories, source);
             StreamFolder destination = target.folderOf(stream);
             if (!destination.equals(source)) {
-                new Mover(source, destination).move(defaults, progress, consumers);
+                new LinkedFolder(directories, source, "move")
+                        .moveAway(() -> new Mover(source, destination).move(defaults, progress, consumers));
             }
         } catch (IOException e) {
             throw DiskErrors.translate(e, "give stream '" + stream + "' its new place", target.path());
@@ -154,7 +155,7 @@ public final class DiskAdmin implements StreamAdmin {
                 for (String consumer : new PositionFiles(folder).names()) {
                     locks.add(MappedPosition.lockStopped(folder, consumer));
                 }
-                Disk.delete(Writers.withoutWriter(folder, () -> StreamRemover.hide(folder)));
+                Disk.delete(Writers.withoutWriter(folder, new LinkedFolder(directories, folder, "delete")::remove));
                 return folder;
             } finally {
                 locks.forEach(FileLocks.Lock::close);

@@ -8,6 +8,7 @@ import io.streamlog.internal.text.Names;
 import java.io.IOException;
 import java.nio.file.AccessDeniedException;
 import java.nio.file.Files;
+import java.nio.file.InvalidPathException;
 import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -40,23 +41,28 @@ public final class DataDirectory {
     /** Returns the folder that a stream has or would have here. The directory must exist. */
     public StreamFolder folderOf(String stream) throws IOException {
         Path folder = path.toRealPath().resolve(stream);
+        if (Links.isBroken(folder)) {
+            throw new IOException(Links.describeBroken(folder));
+        }
         return new StreamFolder(stream, Files.isSymbolicLink(folder) ? folder.toRealPath() : folder);
     }
 
     /** Returns the stream's folder, or null if it is not here. */
     public @Nullable StreamFolder find(String stream) throws IOException {
-        if (!new StreamFolder(stream, path.resolve(stream)).holdsStream()) {
+        Path folder = path.resolve(stream);
+        if (Links.isBroken(folder) || !new StreamFolder(stream, folder).holdsStream()) {
             return null;
         }
         seenInUse = true;
         return folderOf(stream);
     }
 
+    /** Includes broken links, since each may be a stream on a disk that is not mounted. */
     public List<String> streams() throws IOException {
         List<String> streams = new ArrayList<>();
         for (String name : names()) {
             try {
-                if (Names.isValid(name) && find(name) != null) {
+                if (Names.isValid(name) && (find(name) != null || Links.isBroken(path.resolve(name)))) {
                     streams.add(name);
                 }
             } catch (AccessDeniedException notOurs) {
@@ -76,6 +82,11 @@ public final class DataDirectory {
 
     /** Returns whether the directory shows that it has been used. */
     boolean isInUse() throws IOException {
+        for (Path above = path; above != null && !Files.exists(above); above = above.getParent()) {
+            if (Links.isBroken(above)) {
+                throw new IOException(Links.describeBroken(above));
+            }
+        }
         if (Disk.exists(path) && (!Files.isDirectory(path) || !Files.isReadable(path))) {
             throw new IOException(path + (Files.isDirectory(path) ? " is not readable" : " is not a directory"));
         }
@@ -109,16 +120,21 @@ public final class DataDirectory {
         seenInUse = true;
     }
 
-    String markerLine() {
+    /** Returns whether a line of a marker names this directory, by any path. */
+    boolean isNamedBy(String line) {
+        try {
+            return line.equals(markerLine()) || Directories.isSame(Path.of(line), path);
+        } catch (InvalidPathException damagedLine) {
+            return false;
+        }
+    }
+
+    private String markerLine() {
         return path.toString().replace("\n", "\\n").replace("\r", "\\r");
     }
 
     /** Returns the directory, or while it does not exist the nearest folder above it, which is on the same disk. */
     public Path nearestExisting() {
-        Path existing = path;
-        while (!Files.exists(existing) && !existing.equals(Disk.parentOf(existing))) {
-            existing = Disk.parentOf(existing);
-        }
-        return existing;
+        return Links.nearestExisting(path);
     }
 }

@@ -44,12 +44,16 @@ public final class Directories {
         }
     }
 
+    /** Returns whether two paths lead to one folder through links or mounts, or will once it is created. */
     public static boolean isSame(Path one, Path other) {
+        Path first = one.toAbsolutePath().normalize();
+        Path second = other.toAbsolutePath().normalize();
+        Path firstBase = Links.nearestExisting(first);
+        Path secondBase = Links.nearestExisting(second);
         try {
-            return one.toAbsolutePath()
-                            .normalize()
-                            .equals(other.toAbsolutePath().normalize())
-                    || Files.isSameFile(one, other);
+            return first.equals(second)
+                    || (firstBase.relativize(first).equals(secondBase.relativize(second))
+                            && Files.isSameFile(firstBase, secondBase));
         } catch (IOException e) {
             return false;
         }
@@ -171,7 +175,7 @@ public final class Directories {
     private boolean isListedByAnother(DataDirectory directory) {
         for (DataDirectory other : all) {
             try {
-                if (other.siblings().contains(directory.markerLine())) {
+                if (other.siblings().stream().anyMatch(directory::isNamedBy)) {
                     return true;
                 }
             } catch (IOException e) {

@@ -61,6 +61,7 @@ public final class DirectoryLocator implements StreamLocator {
         }
         if (found.isEmpty()) {
             directories.requireAllReadable(name);
+            requireNoBrokenLink();
             return null;
         }
         if (found.size() > 1) {
@@ -106,6 +107,22 @@ public final class DirectoryLocator implements StreamLocator {
         return DiskErrors.translate(cause, verb + " stream '" + name + "'", place);
     }
 
+    private void requireNoBrokenLink() throws IOException {
+        for (DataDirectory directory : directories.all()) {
+            Path link = directory.path().resolve(name);
+            if (Links.isBroken(link)) {
+                throw new DiskFailedException(
+                        "Stream '" + name + "' is offline: " + Links.describeBroken(link)
+                                + ". Mount its disk, or remove the link if the stream is gone for good.",
+                        null);
+            }
+        }
+    }
+
+    private static boolean isSame(StreamFolder one, StreamFolder other) {
+        return Directories.isSame(one.path(), other.path());
+    }
+
     /** Returns the folders that hold this stream, without any that a finished move has superseded. */
     private List<StreamFolder> copies() {
         List<StreamFolder> found = new ArrayList<>();
@@ -113,7 +130,9 @@ public final class DirectoryLocator implements StreamLocator {
         for (DataDirectory directory : directories.all()) {
             try {
                 StreamFolder folder = directory.find(name);
-                if (folder != null && !found.contains(folder) && !isSuperseded(folder)) {
+                if (folder != null
+                        && found.stream().noneMatch(earlier -> isSame(earlier, folder))
+                        && !isSuperseded(folder)) {
                     found.add(folder);
                 }
             } catch (NoSuchFileException movedMeanwhile) {
@@ -148,7 +167,7 @@ public final class DirectoryLocator implements StreamLocator {
         }
         for (DataDirectory directory : directories.all()) {
             StreamFolder other = directory.find(name);
-            if (other != null && !other.equals(folder)) {
+            if (other != null && !isSame(other, folder)) {
                 return true;
             }
         }

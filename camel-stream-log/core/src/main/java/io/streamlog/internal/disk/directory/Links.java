@@ -1,0 +1,52 @@
+package io.streamlog.internal.disk.directory;
+
+import io.streamlog.internal.disk.fs.Disk;
+import java.io.IOException;
+import java.nio.file.AtomicMoveNotSupportedException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.StandardCopyOption;
+
+/** Questions about symbolic links and mount points. Nothing here changes the disk. */
+public final class Links {
+    private Links() {}
+
+    /** Returns whether a path is a link whose target is missing, forbidden, or the link itself. */
+    static boolean isBroken(Path path) {
+        return Files.isSymbolicLink(path) && !Files.exists(path);
+    }
+
+    static String describeBroken(Path link) throws IOException {
+        return link + " is a link to " + Files.readSymbolicLink(link) + ", which is missing or cannot be reached";
+    }
+
+    /** Returns the path, or while it does not exist the nearest folder above it. */
+    static Path nearestExisting(Path path) {
+        Path existing = path;
+        while (!Files.exists(existing) && !existing.equals(Disk.parentOf(existing))) {
+            existing = Disk.parentOf(existing);
+        }
+        return existing;
+    }
+
+    /** Returns whether a disk, or another folder by a bind mount, is mounted at this real path. */
+    public static boolean isMountPoint(Path folder) throws IOException {
+        if (!folder.getFileSystem().supportedFileAttributeViews().contains("unix")) {
+            return false;
+        }
+        Path parent = Disk.parentOf(folder);
+        if (!Files.getAttribute(folder, "unix:dev").equals(Files.getAttribute(parent, "unix:dev"))) {
+            return true;
+        }
+        // A bind mount can have its parent's device. Linux refuses a rename across it before looking for the file.
+        try {
+            Path absent = Disk.hiddenIn(folder, ".probe-");
+            Files.move(absent, parent.resolve(absent.getFileName()), StandardCopyOption.ATOMIC_MOVE);
+            return false;
+        } catch (AtomicMoveNotSupportedException acrossMounts) {
+            return true;
+        } catch (IOException withinOneMount) {
+            return false;
+        }
+    }
+}
