@@ -1,6 +1,8 @@
 package io.streamlog;
 
-import io.streamlog.internal.disk.DiskStore;
+import io.streamlog.internal.client.DefaultStreamStore;
+import io.streamlog.internal.disk.DiskEngine;
+import io.streamlog.internal.engine.StoreContext;
 import java.nio.file.Path;
 import java.time.Clock;
 import java.util.List;
@@ -98,7 +100,8 @@ public interface StreamStore extends AutoCloseable {
          * @throws StreamLogException if the JVM lacks flags that Chronicle Queue needs; the message lists them
          */
         public StreamStore open() {
-            return new DiskStore(directories, clock, defaults, scheduler, deferRetention);
+            StoreContext context = new StoreContext(clock, defaults, scheduler, deferRetention);
+            return new DefaultStreamStore(context, new DiskEngine(directories, context));
         }
     }
 }

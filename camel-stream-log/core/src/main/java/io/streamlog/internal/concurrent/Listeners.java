@@ -25,7 +25,15 @@ public final class Listeners {
     public void wake() {
         if (any) {
             any = false;
-            for (Iterator<Signal> each = signals.iterator(); each.hasNext(); ) {
+            Iterator<Signal> each;
+            try {
+                each = signals.iterator();
+            } catch (RuntimeException | Error e) {
+                // The next event tries again.
+                any = true;
+                throw e;
+            }
+            while (each.hasNext()) {
                 Signal signal = each.next();
                 each.remove();
                 signal.wakeOne();

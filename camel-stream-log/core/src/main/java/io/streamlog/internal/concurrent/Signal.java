@@ -19,11 +19,11 @@ public final class Signal {
 
     public void wakeOne() {
         version.incrementAndGet();
-        passOn();
+        wakeNext();
     }
 
     /** Has another waiting thread look for work, if there is one. */
-    public void passOn() {
+    public void wakeNext() {
         Thread thread = waiting.poll();
         if (thread != null) {
             LockSupport.unpark(thread);
@@ -32,7 +32,10 @@ public final class Signal {
 
     public void wakeAll() {
         version.incrementAndGet();
-        waiting.forEach(LockSupport::unpark);
+        // Without an iterator, so that it works while the heap is exhausted.
+        for (int left = waiting.size(); left > 0; left--) {
+            wakeNext();
+        }
     }
 
     /** Waits up to {@code nanos}, unless the version has changed. May return early. */
@@ -44,7 +47,7 @@ public final class Signal {
         }
         waiting.remove(self);
         if (Thread.interrupted()) {
-            passOn();
+            wakeNext();
             throw new InterruptedException();
         }
     }

@@ -50,6 +50,14 @@ final class DiskWarnings {
         }
     }
 
+    synchronized void forget(StreamFolder stream) {
+        StreamSettings before = announced.remove(stream.path());
+        Budget budget = budgetsByDirectory.get(Disk.parentOf(stream.path()));
+        if (before != null && budget != null) {
+            budget.promised -= before.maxBytes().orElse(0);
+        }
+    }
+
     private Budget inspect(Path directory) {
         try {
             FileStore disk = Files.getFileStore(directory);

@@ -5,12 +5,13 @@ import io.streamlog.StreamLogException;
 import io.streamlog.StreamSettings;
 import io.streamlog.internal.disk.directory.Directories;
 import io.streamlog.internal.disk.directory.DirectoryLocator;
-import io.streamlog.internal.disk.log.Visit;
-import io.streamlog.internal.disk.log.Writers;
+import io.streamlog.internal.disk.log.LocalLog;
 import io.streamlog.internal.disk.state.LogScan;
 import io.streamlog.internal.disk.state.StreamFolder;
 import io.streamlog.internal.disk.state.StreamState;
+import io.streamlog.internal.engine.Log;
 import java.io.IOException;
+import java.lang.ref.WeakReference;
 import java.time.Clock;
 import java.time.Duration;
 import java.util.HashMap;
@@ -18,7 +19,7 @@ import java.util.HashSet;
 import java.util.Map;
 import java.util.OptionalLong;
 import java.util.Set;
-import java.util.function.Predicate;
+import java.util.concurrent.ConcurrentHashMap;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -32,16 +33,20 @@ final class IdleStreamCleaner {
     private final Directories directories;
     private final Clock clock;
     private final Duration maxAge;
-    private final Predicate<String> isNamed;
+    private final Map<String, WeakReference<Log>> exempt = new ConcurrentHashMap<>();
     private final Map<String, Long> oldestTimestamps = new HashMap<>();
     private final Set<String> failing = new HashSet<>();
     private long lastSweep;
 
-    IdleStreamCleaner(Directories directories, Clock clock, Duration maxAge, Predicate<String> isNamed) {
+    IdleStreamCleaner(Directories directories, Clock clock, Duration maxAge) {
         this.directories = directories;
         this.clock = clock;
         this.maxAge = maxAge;
-        this.isNamed = isNamed;
+    }
+
+    /** Leaves a stream that the application has named to its writer, wherever that runs. */
+    void exempt(Log log) {
+        exempt.put(log.name(), new WeakReference<>(log));
     }
 
     synchronized void sweepIfDue() {
@@ -56,9 +61,10 @@ final class IdleStreamCleaner {
         Set<String> streams = directories.streams();
         oldestTimestamps.keySet().retainAll(streams);
         failing.retainAll(streams);
+        exempt.entrySet().removeIf(named -> named.getValue().get() == null && !streams.contains(named.getKey()));
         for (String name : streams) {
             Long oldest = oldestTimestamps.get(name);
-            if (!isNamed.test(name) && (oldest == null || isExpired(oldest, now))) {
+            if (!exempt.containsKey(name) && (oldest == null || isExpired(oldest, now))) {
                 oldestTimestamps.remove(name);
                 age(name, now).ifPresent(time -> oldestTimestamps.put(name, time));
             }
@@ -69,12 +75,12 @@ final class IdleStreamCleaner {
     private OptionalLong age(String name, long now) {
         try {
             StreamFolder stream = new DirectoryLocator(directories, name).find();
-            if (stream == null || Writers.find(stream) != null) {
+            if (stream == null || LocalLog.isInUse(stream)) {
                 return OptionalLong.empty();
             }
             long oldest = oldestTimestamp(stream, now);
             if (isExpired(oldest, now)) {
-                Visit.pay(stream, clock, StreamSettings.defaults().withMaxAge(maxAge), writer -> {});
+                LocalLog.withWriter(stream, clock, StreamSettings.defaults().withMaxAge(maxAge), writer -> {});
                 oldest = oldestTimestamp(stream, now);
             }
             failing.remove(name);

@@ -1,5 +1,6 @@
 package io.streamlog.internal.subscription;
 
+import io.streamlog.Delivery;
 import io.streamlog.DiskFailedException;
 import io.streamlog.DiskFullException;
 import io.streamlog.GapException;
@@ -10,9 +11,9 @@ import io.streamlog.StoredMessage;
 import io.streamlog.StreamLogException;
 import io.streamlog.SubscriptionOptions;
 import io.streamlog.internal.concurrent.Signal;
-import io.streamlog.internal.disk.read.LogReader;
-import io.streamlog.internal.disk.state.StreamLocator;
+import io.streamlog.internal.engine.Log;
 import io.streamlog.internal.engine.LogPosition;
+import io.streamlog.internal.reader.RangeReader;
 import io.streamlog.internal.text.Durations;
 import io.streamlog.internal.text.Text;
 import java.time.Clock;
@@ -23,214 +24,239 @@ import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** Fills a {@link InFlightTracker} from a reader, in batches, and reads units again for their retries. Not thread-safe. */
+/**
+ * Fills an {@link InFlightTracker} from a reader, in batches, and reads batches again for their retries.
+ *
+ * <p>An unexpected exception or error leaves it usable only if it came from a read, which {@link #failedWhileReading}
+ * tells. Otherwise it must be replaced by one that starts at the last known position. Not thread-safe.
+ */
 final class Fetcher {
     private static final Logger LOG = LoggerFactory.getLogger(Fetcher.class);
     private static final long SECOND = TimeUnit.SECONDS.toNanos(1);
 
-    private final StreamLocator locator;
+    private final Log log;
     private final SubscriptionOptions options;
     private final Clock clock;
     private final String who;
-    private final LogReader reader;
+    private final RangeReader reader;
+    private final InFlightTracker tracker;
     private final long originNanos = System.nanoTime();
-
-    private final InFlightTracker window;
-    private List<StoredMessage> batch = new ArrayList<>();
-    private long batchBytes;
-    private long batchDueNanos;
-    private long skippedLater;
+    private List<StoredMessage> filling = new ArrayList<>();
+    private long fillingBytes;
+    private long fillingDueNanos;
+    private @Nullable InFlightBatch next;
+    private long skippedAfterReading;
+    private boolean reading;
     private @Nullable StreamLogException readFailure;
 
-    Fetcher(StreamLocator locator, LogPosition start, SubscriptionOptions options, Clock clock, String who) {
-        this.locator = locator;
+    Fetcher(Log log, LogPosition start, ReadOptions range, SubscriptionOptions options, Clock clock, String who) {
+        this.log = log;
         this.options = options;
         this.clock = clock;
         this.who = who;
-        this.reader = new LogReader(locator, start, options.read(), clock, who);
-        this.window = new InFlightTracker(options);
+        this.reader = new RangeReader(log, start, range, clock, who);
+        this.tracker = new InFlightTracker(options);
     }
 
-    InFlightTracker window() {
-        return window;
+    InFlightTracker tracker() {
+        return tracker;
     }
 
-    LogReader reader() {
+    RangeReader reader() {
         return reader;
     }
 
-    /** Returns the time on the scale of the window's due times, which starts at zero. */
+    /** Returns the time on the scale of the tracker's due times, which starts at zero. */
     long nowNanos() {
         return System.nanoTime() - originNanos;
     }
 
-    /** Returns the offset of the first unfinished message. */
-    long position() {
-        InFlightBatch oldest = window.oldest();
-        if (oldest != null) {
-            return oldest.firstOffset;
-        }
-        return batch.isEmpty() ? reader.source().position() : batch.get(0).offset();
-    }
-
-    LogPosition logPosition() {
-        return reader.source().positionAt(position());
+    /** Returns the position of the first unacknowledged message. */
+    LogPosition position() {
+        InFlightBatch oldest = tracker.oldest();
+        long firstUnacknowledged = oldest != null
+                ? oldest.firstOffset
+                : filling.isEmpty() ? Long.MAX_VALUE : filling.get(0).offset();
+        // After a truncation the cursor can be behind what is in flight.
+        return reader.cursor()
+                .positionAt(Math.min(firstUnacknowledged, reader.cursor().offset()));
     }
 
     long skipped() {
-        return reader.skipped() + skippedLater;
+        return reader.skipped() + skippedAfterReading;
     }
 
     boolean isComplete() {
-        return reader.isFinished() && window.oldest() == null && batch.isEmpty();
+        return reader.isFinished() && tracker.oldest() == null && filling.isEmpty();
     }
 
-    /** Returns the unit to hand out next, with its messages, or null. */
+    /** Returns whether the latest exception or error came from a read, which changes nothing. Ask once for each. */
+    boolean failedWhileReading() {
+        boolean was = reading;
+        reading = false;
+        return was;
+    }
+
+    /** Returns the batch to deliver next, with its messages, or null. It stays the next one until {@link #deliver}. */
     @Nullable
-    InFlightBatch take() {
-        while (window.nextDueNanos() != Long.MAX_VALUE && window.nextDueNanos() <= nowNanos()) {
-            InFlightBatch unit = window.takeReturned();
-            if (readAgain(unit)) {
-                return unit;
-            }
+    InFlightBatch peek() {
+        while (next == null && tracker.nextDueNanos() != Long.MAX_VALUE && tracker.nextDueNanos() <= nowNanos()) {
+            readAgain(tracker.firstRetry());
         }
-        InFlightBatch unit = window.takeReady();
-        while (unit == null && readFailure == null && window.admitsMore() && readUnit()) {
-            unit = window.takeReady();
+        next = next != null ? next : tracker.takeReady();
+        while (next == null && readFailure == null && tracker.acceptsMore() && readBatch()) {
+            next = tracker.takeReady();
         }
         // What was read before a gap or damage is delivered before that stops the subscription.
-        if (unit == null && readFailure != null && !window.hasUndelivered()) {
+        if (next == null && readFailure != null && !tracker.hasUndelivered()) {
             throw readFailure;
         }
-        return unit;
+        return next;
     }
 
-    /** Returns whether {@link #take} stopped reading only to let others have a turn. */
+    void deliver(InFlightBatch batch, Delivery delivery) {
+        tracker.startDelivery(batch, delivery);
+        next = null;
+    }
+
+    /** Returns whether {@link #peek} stopped reading only to release the subscription's lock for a moment. */
     boolean hasMoreToRead() {
-        return !reader.isCaughtUp() && readFailure == null && window.admitsMore();
+        return !reader.isCaughtUp() && readFailure == null && tracker.acceptsMore();
     }
 
-    /** Arranges for {@code signal} to be woken by news, and returns how long until something else falls due. */
+    /** Has {@code signal} woken by the next append, and returns how long until something else falls due. */
     long listen(Signal signal) {
-        long due = window.nextDueNanos();
+        long due = tracker.nextDueNanos();
         long wait = Long.MAX_VALUE;
-        if (window.admitsMore() && readFailure == null && !reader.isFinished()) {
+        if (tracker.acceptsMore() && readFailure == null && !reader.isFinished()) {
             wait = reader.listen(signal);
-            due = batch.isEmpty() ? due : Math.min(due, batchDueNanos);
+            due = filling.isEmpty() ? due : Math.min(due, fillingDueNanos);
         }
         return due == Long.MAX_VALUE ? wait : Math.min(wait, due - nowNanos());
     }
 
-    /** Gives up on deliveries that await their ack although retention has deleted them. */
-    void abandonBelow(long firstOffset) {
-        InFlightBatch unit = window.oldest();
-        while (unit != null && unit.nextOffset <= firstOffset) {
-            InFlightBatch newer = unit.newer;
-            if (unit.owner != null) {
-                String loss = who + " still awaited the ack of " + Text.offsets(unit.firstOffset, unit.nextOffset)
+    /** Gives up on deliveries that await their ack although retention has deleted them. Returns whether there were any. */
+    boolean abandonBelow(long firstOffset) {
+        long before = skippedAfterReading;
+        InFlightBatch batch = tracker.oldest();
+        while (batch != null && batch.nextOffset <= firstOffset) {
+            InFlightBatch newer = batch.newer;
+            if (batch.delivery != null) {
+                String loss = who + " still awaited the ack of " + Text.offsets(batch.firstOffset, batch.nextOffset)
                         + ", which retention has deleted.";
                 if (options.read().onGap() == OnLoss.STOP) {
                     throw new GapException(loss + " Raise the stream's limits, or set on-gap=skip.", null);
                 }
                 LOG.warn("{} It counts as missed.", loss);
-                skippedLater += unit.count;
-                reader.reportSkipped(unit.count);
-                window.finish(unit);
+                skippedAfterReading += batch.count;
+                reader.reportSkipped(batch.count);
+                tracker.complete(batch);
             }
-            unit = newer;
+            batch = newer;
         }
+        return skippedAfterReading > before;
     }
 
-    /** Reads until a unit is complete, and returns whether one was added. */
-    private boolean readUnit() {
+    /** Reads until a batch is complete, and returns whether one was added. */
+    private boolean readBatch() {
         while (true) {
-            StoredMessage message = nextMessage();
+            StoredMessage message;
+            try {
+                message = read(reader);
+            } catch (DiskFailedException | DiskFullException transientFailure) {
+                throw transientFailure;
+            } catch (StreamLogException e) {
+                readFailure = e;
+                message = null;
+            } catch (OutOfMemoryError e) {
+                // Delivering what has been read makes room, and a message that never fits must not hold it back.
+                if (filling.isEmpty() || reader.cursor().wasTruncated()) {
+                    throw e;
+                }
+                reading = false;
+                return closeBatch();
+            }
+            if (reader.cursor().wasTruncated()) {
+                LogPosition position = position();
+                throw new Truncated(
+                        message == null ? position : position.at(Math.min(position.offset(), message.offset())));
+            }
             if (message == null) {
                 boolean due = reader.isFinished() || readFailure != null;
-                return !batch.isEmpty() && (due || batchDueNanos <= nowNanos()) && closeBatch();
+                return !filling.isEmpty() && (due || fillingDueNanos <= nowNanos()) && closeBatch();
             }
             if (options.batchSize() == 1) {
-                window.add(List.of(message), message.size());
+                tracker.add(List.of(message), options.maxInFlight() == 1 ? 0 : HeapEstimator.of(message));
                 return true;
             }
-            if (batch.isEmpty()) {
-                batchDueNanos = nowNanos() + Durations.toNanos(options.batchTimeout());
+            if (filling.isEmpty()) {
+                fillingDueNanos = nowNanos() + Durations.toNanos(options.batchTimeout());
             }
-            batch.add(message);
-            batchBytes += message.size();
-            if (batch.size() == options.batchSize() || batchBytes >= window.bytesLeft()) {
+            filling.add(message);
+            fillingBytes += HeapEstimator.of(message);
+            if (filling.size() == options.batchSize() || fillingBytes >= tracker.bytesLeft()) {
                 return closeBatch();
             }
         }
     }
 
-    private @Nullable StoredMessage nextMessage() {
-        StoredMessage message = null;
+    private @Nullable StoredMessage read(RangeReader from) {
+        reading = true;
         try {
-            message = reader.next();
-        } catch (DiskFailedException | DiskFullException passing) {
-            throw passing;
-        } catch (StreamLogException e) {
-            readFailure = e;
+            StoredMessage message = from.next();
+            reading = false;
+            return message;
+        } catch (StreamLogException expected) {
+            reading = false;
+            throw expected;
         }
-        if (reader.source().rewinds() > 0) {
-            throw rewound(message == null ? reader.source().position() : message.offset());
-        }
-        return message;
     }
 
     private boolean closeBatch() {
-        window.add(List.copyOf(batch), batchBytes);
-        batch = new ArrayList<>();
-        batchBytes = 0;
+        tracker.add(List.copyOf(filling), fillingBytes);
+        filling = new ArrayList<>();
+        fillingBytes = 0;
         return true;
     }
 
-    /** Returns false if the unit cannot go out: it is then finished as a gap, or due again later. */
-    private boolean readAgain(InFlightBatch unit) {
-        ReadOptions range = options.read().withUntil(Position.offset(unit.nextOffset));
-        LogReader again = new LogReader(locator, reader.source().positionAt(unit.firstOffset), range, clock, who);
-        again.reportSkipped(unit.skippedBefore);
+    /** Makes a batch whose retry is due the next one, unless it has been deleted or cannot be read yet. */
+    private void readAgain(InFlightBatch batch) {
+        ReadOptions range = options.read().withUntil(Position.offset(batch.nextOffset));
+        RangeReader again = new RangeReader(log, reader.cursor().positionAt(batch.firstOffset), range, clock, who);
+        again.reportSkipped(batch.skippedBefore);
         List<StoredMessage> messages = new ArrayList<>();
-        try {
-            StoredMessage message;
-            do {
-                message = again.next();
-                if (message != null) {
-                    messages.add(message);
-                }
-            } while (message != null || !again.isCaughtUp());
-        } catch (StreamLogException e) {
-            window.putBack(unit, 0);
-            throw e;
+        StoredMessage message;
+        do {
+            message = read(again);
+            if (message != null) {
+                messages.add(message);
+            }
+        } while (message != null || !again.isCaughtUp());
+        if (again.cursor().wasTruncated()) {
+            throw new Truncated(position());
         }
-        if (again.source().rewinds() > 0) {
-            throw rewound(reader.source().position());
-        }
+        tracker.removeFirstRetry();
         if (!again.isFinished()) {
-            window.putBack(unit, nowNanos() + SECOND);
-            return false;
+            tracker.scheduleRetry(batch, nowNanos() + SECOND);
+            return;
         }
-        skippedLater += again.skipped();
+        skippedAfterReading += again.skipped();
         reader.reportSkipped(again.unreportedSkips());
         if (messages.isEmpty()) {
-            window.finish(unit);
-            return false;
+            tracker.complete(batch);
+        } else {
+            batch.messages = List.copyOf(messages);
+            next = batch;
         }
-        unit.messages = List.copyOf(messages);
-        return true;
     }
 
-    private Rewound rewound(long readerPosition) {
-        return new Rewound(reader.source().positionAt(Math.min(position(), readerPosition)));
-    }
-
-    /** The offsets in flight may no longer mean what they did, so delivery must start over with a new feed. */
-    static final class Rewound extends RuntimeException {
+    /** The log has lost its end, so the offsets in flight may now mean other messages. A new fetcher must take over. */
+    static final class Truncated extends RuntimeException {
         private static final long serialVersionUID = 1L;
+
         final transient LogPosition resumeAt;
 
-        Rewound(LogPosition resumeAt) {
+        Truncated(LogPosition resumeAt) {
             super(null, null, false, false);
             this.resumeAt = resumeAt;
         }

@@ -1,12 +1,13 @@
 package io.streamlog.internal.subscription;
 
+import io.streamlog.Delivery;
 import io.streamlog.StoredMessage;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A message or batch from when it is read until it is finished. It gives its messages away with the first delivery; a
- * retry reads them again, so that it never sees what a failed attempt did to a body.
+ * One or more messages, from when they are read until they are acknowledged. The batch drops its messages at each delivery;
+ * a retry reads them again, so that it never sees what a failed attempt did to a body.
  */
 final class InFlightBatch {
     final long firstOffset;
@@ -19,14 +20,14 @@ final class InFlightBatch {
     List<StoredMessage> messages;
 
     List<String> keys = List.of();
-    /** How many of its keys an earlier unfinished unit has too. */
+    /** How many of its keys an earlier unacknowledged batch has too. */
     int blockedKeys;
 
     int failures;
     long dueNanos;
-    /** The delivery that may settle it; null while it is not handed out. */
+    /** The delivery that may settle it; null while there is none. */
     @Nullable
-    Object owner;
+    Delivery delivery;
 
     @Nullable
     InFlightBatch older;

@@ -1,5 +1,6 @@
 package io.streamlog.internal.subscription;
 
+import io.streamlog.Delivery;
 import io.streamlog.StoredMessage;
 import io.streamlog.SubscriptionOptions;
 import java.util.ArrayDeque;
@@ -13,21 +14,22 @@ import java.util.Queue;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The units that are read and unfinished, in offset order, and which of them may go out next. Finished ones leave no
- * trace, so one stuck message costs no memory however far the others run ahead. Not thread-safe.
+ * The batches that have been read but not acknowledged, in offset order, and which of them may be delivered next. Completed
+ * ones leave no trace, so one stuck message costs no memory however far the others run ahead. Not thread-safe.
  */
 final class InFlightTracker {
     private final SubscriptionOptions options;
     private final Queue<InFlightBatch> ready = new ArrayDeque<>();
-    private final Queue<InFlightBatch> returned = new PriorityQueue<>(
-            Comparator.<InFlightBatch>comparingLong(unit -> unit.dueNanos).thenComparingLong(unit -> unit.firstOffset));
+    private final Queue<InFlightBatch> retries =
+            new PriorityQueue<>(Comparator.<InFlightBatch>comparingLong(batch -> batch.dueNanos)
+                    .thenComparingLong(batch -> batch.firstOffset));
     private final Map<String, Queue<InFlightBatch>> byKey = new HashMap<>();
     private @Nullable InFlightBatch oldest;
     private @Nullable InFlightBatch newest;
     private int messages;
     private long bytes;
-    private int messagesOut;
-    private int failedUnits;
+    private int messagesDelivered;
+    private int failedBatches;
 
     InFlightTracker(SubscriptionOptions options) {
         this.options = options;
@@ -38,16 +40,16 @@ final class InFlightTracker {
         return oldest;
     }
 
-    int messagesOut() {
-        return messagesOut;
+    int messagesDelivered() {
+        return messagesDelivered;
     }
 
     boolean hasFailures() {
-        return failedUnits > 0;
+        return failedBatches > 0;
     }
 
     boolean hasUndelivered() {
-        return messages > messagesOut;
+        return messages > messagesDelivered;
     }
 
     long bytesLeft() {
@@ -59,38 +61,43 @@ final class InFlightTracker {
     }
 
     /** Returns whether to read on. Without keys to keep the order, nothing overtakes a retry. */
-    boolean admitsMore() {
-        return !isFull() && (options.orderedByKey() || returned.isEmpty());
+    boolean acceptsMore() {
+        return !isFull() && (options.orderedByKey() || retries.isEmpty());
     }
 
     void add(List<StoredMessage> read, long size) {
-        InFlightBatch unit = new InFlightBatch(read, size);
-        unit.older = newest;
+        InFlightBatch batch = new InFlightBatch(read, size);
+        batch.older = newest;
         if (newest == null) {
-            oldest = unit;
+            oldest = batch;
         } else {
-            newest.newer = unit;
+            newest.newer = batch;
         }
-        newest = unit;
-        messages += unit.count;
+        newest = batch;
+        messages += batch.count;
         bytes += size;
         if (options.orderedByKey()) {
-            queueByKey(unit, read);
+            queueByKey(batch, read);
         }
-        if (unit.blockedKeys == 0) {
-            ready.add(unit);
+        if (batch.blockedKeys == 0) {
+            ready.add(batch);
         }
     }
 
     /** Returns when the next retry is due, or {@link Long#MAX_VALUE}. */
     long nextDueNanos() {
-        InFlightBatch first = returned.peek();
+        InFlightBatch first = retries.peek();
         return first == null ? Long.MAX_VALUE : first.dueNanos;
     }
 
-    /** Removes the unit whose retry is due first. It must then be handed out, put back or finished. */
-    InFlightBatch takeReturned() {
-        return returned.remove();
+    /** Returns the batch whose retry is due first. */
+    InFlightBatch firstRetry() {
+        return retries.element();
+    }
+
+    /** The batch must then be delivered, scheduled again or completed. */
+    void removeFirstRetry() {
+        retries.remove();
     }
 
     @Nullable
@@ -98,70 +105,63 @@ final class InFlightTracker {
         return ready.poll();
     }
 
-    void handOut(InFlightBatch unit, Object owner) {
-        unit.owner = owner;
-        unit.messages = null;
-        messagesOut += unit.count;
+    void startDelivery(InFlightBatch batch, Delivery delivery) {
+        batch.delivery = delivery;
+        batch.messages = null;
+        messagesDelivered += batch.count;
     }
 
-    void putBack(InFlightBatch unit, long dueNanos) {
-        recall(unit);
-        unit.dueNanos = dueNanos;
-        returned.add(unit);
+    void scheduleRetry(InFlightBatch batch, long dueNanos) {
+        endDelivery(batch);
+        batch.dueNanos = dueNanos;
+        retries.add(batch);
     }
 
-    void countFailure(InFlightBatch unit) {
-        failedUnits += unit.failures++ == 0 ? 1 : 0;
+    void countFailure(InFlightBatch batch) {
+        failedBatches += batch.failures++ == 0 ? 1 : 0;
     }
 
-    /** Ends a delivery but leaves its unit unfinished. */
-    void recall(InFlightBatch unit) {
-        if (unit.owner != null) {
-            unit.owner = null;
-            messagesOut -= unit.count;
+    /** Ends a delivery, but leaves its batch unacknowledged. */
+    void endDelivery(InFlightBatch batch) {
+        if (batch.delivery != null) {
+            batch.delivery = null;
+            messagesDelivered -= batch.count;
         }
     }
 
-    /** Finishes a unit that is handed out or was taken. */
-    void finish(InFlightBatch unit) {
-        recall(unit);
-        if (unit.older == null) {
-            oldest = unit.newer;
+    /** Forgets a batch that was delivered or taken, so that the position can pass it. */
+    void complete(InFlightBatch batch) {
+        endDelivery(batch);
+        if (batch.older == null) {
+            oldest = batch.newer;
         } else {
-            unit.older.newer = unit.newer;
+            batch.older.newer = batch.newer;
         }
-        if (unit.newer == null) {
-            newest = unit.older;
+        if (batch.newer == null) {
+            newest = batch.older;
         } else {
-            unit.newer.older = unit.older;
+            batch.newer.older = batch.older;
         }
-        unit.older = null;
-        unit.newer = null;
-        messages -= unit.count;
-        bytes -= unit.bytes;
-        failedUnits -= unit.failures > 0 ? 1 : 0;
-        for (String key : unit.keys) {
+        batch.older = null;
+        batch.newer = null;
+        messages -= batch.count;
+        bytes -= batch.bytes;
+        failedBatches -= batch.failures > 0 ? 1 : 0;
+        for (String key : batch.keys) {
             unblock(key);
         }
     }
 
-    /** Voids every delivery that is out. The window is not used afterwards. */
-    void abandon() {
-        for (InFlightBatch unit = oldest; unit != null; unit = unit.newer) {
-            recall(unit);
-        }
-    }
-
-    private void queueByKey(InFlightBatch unit, List<StoredMessage> read) {
-        unit.keys = read.stream()
+    private void queueByKey(InFlightBatch batch, List<StoredMessage> read) {
+        batch.keys = read.stream()
                 .map(StoredMessage::key)
                 .filter(Objects::nonNull)
                 .distinct()
                 .toList();
-        for (String key : unit.keys) {
+        for (String key : batch.keys) {
             Queue<InFlightBatch> queue = byKey.computeIfAbsent(key, absent -> new ArrayDeque<>(2));
-            unit.blockedKeys += queue.isEmpty() ? 0 : 1;
-            queue.add(unit);
+            batch.blockedKeys += queue.isEmpty() ? 0 : 1;
+            queue.add(batch);
         }
     }
 

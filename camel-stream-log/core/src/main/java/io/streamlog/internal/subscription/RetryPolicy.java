@@ -17,49 +17,54 @@ final class RetryPolicy {
 
     private final SubscriptionOptions options;
     private final String who;
+    private final int maxAttempts;
     private long skipped;
 
     RetryPolicy(SubscriptionOptions options, String who) {
         this.options = options;
         this.who = who;
+        // With unlimited attempts, skip and stop would never happen.
+        boolean once = options.maxAttempts() == Integer.MAX_VALUE && options.onError() != OnError.RETRY;
+        this.maxAttempts = once ? 1 : options.maxAttempts();
     }
 
     long skipped() {
         return skipped;
     }
 
-    /** Retries or skips the unit, or returns the failure that stops the subscription. */
+    /** Retries or skips the batch, or returns the failure that stops the subscription. */
     @Nullable
-    StreamLogException apply(Fetcher feed, InFlightBatch unit, Throwable cause) {
-        InFlightTracker window = feed.window();
-        window.countFailure(unit);
-        String failed = who + " failed at " + Text.offsets(unit.firstOffset, unit.nextOffset) + " with "
+    StreamLogException apply(Fetcher fetcher, InFlightBatch batch, Throwable cause) {
+        InFlightTracker tracker = fetcher.tracker();
+        tracker.countFailure(batch);
+        String failed = who + " failed at " + Text.offsets(batch.firstOffset, batch.nextOffset) + " with "
                 + cause.getClass().getName();
-        if (options.onError() == OnError.SKIP) {
-            LOG.warn("{}, and skips it (on-error=skip).", failed);
-            skipped += unit.count;
-            window.finish(unit);
+        if (batch.failures < maxAttempts) {
+            long delay = delayNanos(batch.failures);
+            LOG.warn(
+                    "{} (attempt {}), and tries again in {}.",
+                    failed,
+                    batch.failures,
+                    Units.formatDuration(Duration.ofNanos(delay)));
+            tracker.scheduleRetry(batch, fetcher.nowNanos() + delay);
             return null;
         }
-        if (options.onError() == OnError.STOP || unit.failures >= options.maxAttempts()) {
-            window.recall(unit);
-            String rule = options.onError() == OnError.STOP ? "on-error=stop" : "max-attempts=" + unit.failures;
-            return new StreamLogException(
-                    failed + ", and has stopped (" + rule + "). Its position holds: fix the cause and start it again,"
-                            + " or seek past the message.",
-                    cause);
+        if (options.onError() == OnError.SKIP) {
+            LOG.warn("{}, and skips it (on-error=skip).", failed);
+            skipped += batch.count;
+            tracker.complete(batch);
+            return null;
         }
-        long delay = delayNanos(unit.failures);
-        LOG.warn(
-                "{} (attempt {}), and tries again in {}.",
-                failed,
-                unit.failures,
-                Units.formatDuration(Duration.ofNanos(delay)));
-        window.putBack(unit, feed.nowNanos() + delay);
-        return null;
+        tracker.endDelivery(batch);
+        String rule = options.onError() == OnError.STOP ? "on-error=stop" : "max-attempts=" + batch.failures;
+        return new StreamLogException(
+                failed + ", and has stopped (" + rule + "). Its position holds: fix the cause and start it again,"
+                        + " or seek past the message.",
+                cause);
     }
 
-    private long delayNanos(int failures) {
+    /** Returns the delay after this many failures in a row. */
+    long delayNanos(int failures) {
         long first = Durations.toNanos(options.retryDelay());
         long longest = Math.max(first, Durations.toNanos(options.maxRetryDelay()));
         int doublings = Math.min(failures - 1, Long.numberOfLeadingZeros(first) - 2);

@@ -4,7 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.streamlog.Position;
 import io.streamlog.StreamSettings;
-import io.streamlog.internal.disk.read.OffsetResolver;
+import io.streamlog.internal.engine.LogPosition;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -62,7 +62,7 @@ public final class OptionFuzzer {
             StreamSettings settings;
             try {
                 if (option.equals("offset")) {
-                    OffsetResolver.timeOf(Position.parse(option, text), Clock.systemUTC());
+                    LogPosition.timeOf(Position.parse(option, text), Clock.systemUTC());
                     continue;
                 }
                 settings = StreamSettings.defaults().with(option, text);

@@ -76,7 +76,7 @@ final class Copier {
             }
             finish(draft);
             Disk.rename(draft.path(), target.path());
-        } catch (IOException | RuntimeException e) {
+        } catch (Throwable e) {
             Disk.discard(draft.path(), e);
             throw e;
         }
@@ -86,11 +86,11 @@ final class Copier {
 
     private void copyRecords(StreamFolder draft, Progress progress) throws IOException {
         long count = Math.max(1, source.nextOffset() - source.firstOffset());
-        long share = Math.max(0, until - Math.max(records.position(), source.firstOffset()));
+        long share = Math.max(0, until - Math.max(records.offset(), source.firstOffset()));
         ProgressCounter meter = new ProgressCounter(progress, (long) ((double) source.bytes() * share / count));
-        while (records.position() < until) {
-            RecordView record = records.next();
-            if (records.rewinds() > 0 || (record == null && records.loss() == null)) {
+        while (records.offset() < until) {
+            RecordView record = records.peek();
+            if (records.wasTruncated() || (record == null && records.loss() == null)) {
                 throw new StreamLogException("Stream '" + draft.name()
                         + "' was deleted or recovered while it was being copied. Nothing was kept; copy it again.");
             }
@@ -109,6 +109,7 @@ final class Copier {
             segment.add(record);
             lastTimestamp = record.timestamp();
             meter.add(record.length());
+            records.advanceTo(record.offset() + 1);
         }
         if (segment != null) {
             segment.finish(until, lastTimestamp);
@@ -127,7 +128,7 @@ final class Copier {
                 "The copy of stream '{}' lacks {}, which the stream no longer holds.",
                 source.stream().name(),
                 offsets);
-        records.skipTo(end);
+        records.advanceTo(end);
     }
 
     private void finish(StreamFolder draft) throws IOException {

@@ -18,12 +18,15 @@ import io.streamlog.internal.disk.directory.DirectoryLocator;
 import io.streamlog.internal.disk.fs.Disk;
 import io.streamlog.internal.disk.fs.DiskErrors;
 import io.streamlog.internal.disk.fs.FileLocks;
-import io.streamlog.internal.disk.log.Writers;
+import io.streamlog.internal.disk.log.LocalLog;
+import io.streamlog.internal.disk.offsets.DiskOffsetLease;
 import io.streamlog.internal.disk.read.OffsetResolver;
 import io.streamlog.internal.disk.state.MappedPosition;
 import io.streamlog.internal.disk.state.PositionFiles;
 import io.streamlog.internal.disk.state.StreamFolder;
+import io.streamlog.internal.disk.state.StreamLocator;
 import io.streamlog.internal.engine.LogPosition;
+import io.streamlog.internal.engine.StoreContext;
 import io.streamlog.internal.text.Names;
 import java.io.IOException;
 import java.nio.file.NoSuchFileException;
@@ -32,26 +35,22 @@ import java.time.Clock;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
+import java.util.Set;
 
 /** Finds the stream that an operation names, hands it to the class that does the work, and words its failures. */
 public final class DiskAdmin implements StreamAdmin {
     private final Directories directories;
     private final Clock clock;
     private final StreamSettings defaults;
-    private final Runnable requireOpen;
-    private final RunningConsumers consumers;
+    private final StoreContext context;
+    private final Set<DiskOffsetLease> leases;
 
-    public DiskAdmin(
-            Directories directories,
-            Clock clock,
-            StreamSettings defaults,
-            Runnable requireOpen,
-            RunningConsumers consumers) {
+    public DiskAdmin(Directories directories, StoreContext context, Set<DiskOffsetLease> leases) {
         this.directories = directories;
-        this.clock = clock;
-        this.defaults = defaults;
-        this.requireOpen = requireOpen;
-        this.consumers = consumers;
+        this.clock = context.clock();
+        this.defaults = context.defaults();
+        this.context = context;
+        this.leases = leases;
     }
 
     @Override
@@ -76,7 +75,7 @@ public final class DiskAdmin implements StreamAdmin {
 
     @Override
     public List<TrimResult> reclaim(long freeBytes, TrimMode... modes) {
-        requireOpen.run();
+        context.requireOpen();
         try {
             return new Reclaimer(directories, new Trimmer(clock, modes)).reclaim(freeBytes);
         } catch (IOException e) {
@@ -120,7 +119,7 @@ public final class DiskAdmin implements StreamAdmin {
             StreamFolder destination = target.folderOf(stream);
             if (!destination.equals(source)) {
                 new LinkedFolder(directories, source, "move")
-                        .moveAway(() -> new Mover(source, destination).move(defaults, progress, consumers));
+                        .moveAway(() -> new Mover(source, destination).move(defaults, progress, leases));
             }
         } catch (IOException e) {
             throw DiskErrors.translate(e, "give stream '" + stream + "' its new place", target.path());
@@ -136,7 +135,7 @@ public final class DiskAdmin implements StreamAdmin {
     public Inspection repair(String stream, Progress progress) {
         return on(stream, "repair", folder -> {
             try (FileLocks.Lock ignored = folder.lockMove()) {
-                return Writers.withoutWriter(folder, () -> {
+                return LocalLog.withoutWriter(folder, () -> {
                     try (FileLocks.Lock alsoIgnored = folder.lockMaintenance()) {
                         return new Repairer(folder).repair(progress);
                     }
@@ -155,7 +154,7 @@ public final class DiskAdmin implements StreamAdmin {
                 for (String consumer : new PositionFiles(folder).names()) {
                     locks.add(MappedPosition.lockStopped(folder, consumer));
                 }
-                Disk.delete(Writers.withoutWriter(folder, new LinkedFolder(directories, folder, "delete")::remove));
+                Disk.delete(LocalLog.withoutWriter(folder, new LinkedFolder(directories, folder, "delete")::remove));
                 return folder;
             } finally {
                 locks.forEach(FileLocks.Lock::close);
@@ -177,7 +176,7 @@ public final class DiskAdmin implements StreamAdmin {
         return onStopped(stream, consumerName, folder -> new PositionFiles(folder).delete(consumerName));
     }
 
-    private <T> T onStopped(String stream, String consumer, Operation<T> operation) {
+    private <T> T onStopped(String stream, String consumer, StreamLocator.FolderOperation<T> operation) {
         Names.check("consumer", consumer);
         return on(stream, "change a position of", folder -> {
             try (FileLocks.Lock ignored = MappedPosition.lockStopped(folder, consumer);
@@ -188,7 +187,7 @@ public final class DiskAdmin implements StreamAdmin {
     }
 
     /** Repeats a look at the stream if that moved meanwhile, since its files then seemed deleted or damaged. */
-    private <T> T onUnmoved(String stream, String verb, Operation<T> operation) {
+    private <T> T onUnmoved(String stream, String verb, StreamLocator.FolderOperation<T> operation) {
         return on(stream, verb, folder -> {
             Object before = Disk.identity(folder.path());
             T result = operation.run(folder);
@@ -199,8 +198,8 @@ public final class DiskAdmin implements StreamAdmin {
         });
     }
 
-    private <T> T on(String stream, String verb, Operation<T> operation) {
-        requireOpen.run();
+    private <T> T on(String stream, String verb, StreamLocator.FolderOperation<T> operation) {
+        context.requireOpen();
         return new DirectoryLocator(directories, stream).withFolder(verb, folder -> {
             if (folder == null) {
                 throw new NoSuchStreamException(
@@ -220,9 +219,5 @@ public final class DiskAdmin implements StreamAdmin {
         return String.join(
                 ", ",
                 directories.all().stream().map(own -> own.path().toString()).toList());
-    }
-
-    private interface Operation<T> {
-        T run(StreamFolder stream) throws IOException;
     }
 }

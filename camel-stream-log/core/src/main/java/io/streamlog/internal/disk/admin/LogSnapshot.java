@@ -1,9 +1,9 @@
 package io.streamlog.internal.disk.admin;
 
 import io.streamlog.StreamInfo;
+import io.streamlog.internal.disk.log.LocalLog;
 import io.streamlog.internal.disk.log.LogWriter;
-import io.streamlog.internal.disk.log.Snapshot;
-import io.streamlog.internal.disk.log.Writers;
+import io.streamlog.internal.disk.log.SegmentList;
 import io.streamlog.internal.disk.segment.SegmentMetadata;
 import io.streamlog.internal.disk.state.LogScan;
 import io.streamlog.internal.disk.state.PositionFiles;
@@ -37,8 +37,8 @@ record LogSnapshot(
     static LogSnapshot of(StreamFolder stream) throws IOException {
         StreamState state = stream.readState();
         SortedMap<String, Long> consumers = new PositionFiles(stream).offsets(state);
-        LogWriter writer = Writers.find(stream);
-        Snapshot live = writer == null ? null : writer.snapshot();
+        LogWriter writer = LocalLog.writerOf(stream);
+        SegmentList live = writer == null ? null : writer.segments();
         if (live != null) {
             return new LogSnapshot(stream, state, live.extents(), live.lastIsOpen(), live.nextOffset(), consumers);
         }

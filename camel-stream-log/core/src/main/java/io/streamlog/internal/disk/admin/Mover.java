@@ -9,8 +9,9 @@ import io.streamlog.StreamSettings;
 import io.streamlog.internal.disk.directory.DirectoryLocator;
 import io.streamlog.internal.disk.fs.Disk;
 import io.streamlog.internal.disk.fs.FileLocks;
+import io.streamlog.internal.disk.log.LocalLog;
 import io.streamlog.internal.disk.log.LogWriter;
-import io.streamlog.internal.disk.log.Writers;
+import io.streamlog.internal.disk.offsets.DiskOffsetLease;
 import io.streamlog.internal.disk.segment.SegmentFolder;
 import io.streamlog.internal.disk.segment.SegmentSummary;
 import io.streamlog.internal.disk.state.PositionFiles;
@@ -50,13 +51,13 @@ final class Mover {
                 source.name(), target.path().resolveSibling(DirectoryLocator.MOVING_PREFIX + source.name()));
     }
 
-    void move(StreamSettings defaults, Progress progress, RunningConsumers consumers) throws IOException {
+    void move(StreamSettings defaults, Progress progress, Set<DiskOffsetLease> leases) throws IOException {
         Path oldFolder;
         try (FileLocks.Lock ignored = source.lockMove()) {
-            if (Writers.find(source) == null) {
+            if (LocalLog.writerOf(source) == null) {
                 // Refuses a stream that another process writes before anything is copied. A mark left by an earlier
                 // move must go before that move's copy does, since together they say that the source still counts.
-                Writers.withoutWriter(source, this::unmark);
+                LocalLog.withoutWriter(source, this::unmark);
             }
             Disk.delete(draft.path());
             long bytes = LogSnapshot.of(source).bytes();
@@ -69,8 +70,9 @@ final class Mover {
                     // Each round has less to copy.
                 }
                 meter.finish();
-                oldFolder = consumers.holdDuring(source.name(), () -> Writers.withoutWriter(source, this::switchOver));
-            } catch (IOException | RuntimeException e) {
+                oldFolder = DiskOffsetLease.pauseDuring(
+                        leases, source.name(), () -> LocalLog.withoutWriter(source, this::switchOver));
+            } catch (Throwable e) {
                 if (!marked) {
                     Disk.discard(draft.path(), e);
                 }
@@ -110,7 +112,7 @@ final class Mover {
 
     /** Copies the segments that will never change again, and returns how many those were. */
     private int copySealed(ProgressCounter meter) throws IOException {
-        LogWriter writer = Writers.find(source);
+        LogWriter writer = LocalLog.writerOf(source);
         if (writer != null) {
             writer.checkpoint();
         }

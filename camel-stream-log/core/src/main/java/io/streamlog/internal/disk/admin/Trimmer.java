@@ -7,10 +7,9 @@ import io.streamlog.TrimMode;
 import io.streamlog.TrimResult;
 import io.streamlog.internal.disk.fs.Disk;
 import io.streamlog.internal.disk.fs.FileLocks;
+import io.streamlog.internal.disk.log.LocalLog;
 import io.streamlog.internal.disk.log.LogWriter;
 import io.streamlog.internal.disk.log.RetentionPolicy;
-import io.streamlog.internal.disk.log.Visit;
-import io.streamlog.internal.disk.log.Writers;
 import io.streamlog.internal.disk.read.OffsetResolver;
 import io.streamlog.internal.disk.segment.SegmentMetadata;
 import io.streamlog.internal.disk.state.PositionFiles;
@@ -64,7 +63,7 @@ final class Trimmer {
         LogSnapshot view = LogSnapshot.of(stream);
         boolean takesNewest = !view.extents().isEmpty() && offset >= view.nextOffset();
         if (dryRun) {
-            boolean canSeal = view.state().isClean() || Writers.find(stream) != null;
+            boolean canSeal = view.state().isClean() || LocalLog.writerOf(stream) != null;
             return outcome(view, canSeal ? view.extents() : candidates(view), offset);
         }
         if (takesNewest && mayDeleteUpTo(view, view.nextOffset())) {
@@ -83,7 +82,7 @@ final class Trimmer {
                 stream.segmentAt(extent.firstOffset()).delete();
             }
         }
-        LogWriter writer = Writers.find(stream);
+        LogWriter writer = LocalLog.writerOf(stream);
         if (writer != null) {
             writer.noticeDeletions();
         }
@@ -115,7 +114,7 @@ final class Trimmer {
 
     private void sealIfPossible(StreamFolder stream) throws IOException {
         try {
-            Visit.pay(stream, clock, StreamSettings.defaults(), LogWriter::sealAndFlush);
+            LocalLog.withWriter(stream, clock, StreamSettings.defaults(), LogWriter::sealAndFlush);
         } catch (StreamLockedException writtenElsewhere) {
             // The unsealed segment stays.
         }

@@ -73,9 +73,12 @@ public final class QueueAppender implements AutoCloseable {
             // Mapping made it 128 KiB long, all of which an archive or a copy would then take up.
             table.truncate(Disk.PAGE);
             return opened;
-        } catch (IOException | RuntimeException | InternalError e) {
+        } catch (Throwable e) {
             if (queue != null) {
                 queue.close();
+            }
+            if (e instanceof Error error && !(e instanceof InternalError)) {
+                throw error;
             }
             throw asIoFailure(e);
         } finally {

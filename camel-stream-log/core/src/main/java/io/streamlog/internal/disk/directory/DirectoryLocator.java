@@ -101,6 +101,11 @@ public final class DirectoryLocator implements StreamLocator {
     }
 
     @Override
+    public @Nullable StreamFolder lastFound() {
+        return lastFound;
+    }
+
+    @Override
     public StreamLogException failure(String verb, IOException cause) {
         StreamFolder known = lastFound;
         Path place = known != null ? known.path() : directories.all().get(0).path();

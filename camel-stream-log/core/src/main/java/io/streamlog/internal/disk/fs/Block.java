@@ -28,12 +28,17 @@ public final class Block {
         return ByteBuffer.allocate(capacity).order(LITTLE_ENDIAN).position(CONTENT_AT);
     }
 
-    /** Completes the envelope, and returns the whole buffer's bytes. The buffer is ready for new content. */
+    /** Makes a buffer ready for new content. */
+    public static ByteBuffer restart(ByteBuffer block) {
+        return block.position(CONTENT_AT);
+    }
+
+    /** Completes the envelope, and returns the whole buffer's bytes. */
     @SuppressWarnings("ByteBufferBackingArray") // The buffer came from start(), which allocates it.
     public static byte[] finish(ByteBuffer block) {
         int length = block.position();
         block.putInt(LENGTH_AT, length - CONTENT_AT).putInt(VERSION_AT, FORMAT_VERSION);
-        block.putInt(0, checksum(block.array(), 0, length)).position(CONTENT_AT);
+        block.putInt(0, checksum(block.array(), 0, length));
         return block.array();
     }
 

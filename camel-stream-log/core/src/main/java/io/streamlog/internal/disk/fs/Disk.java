@@ -117,7 +117,7 @@ public final class Disk {
                 out.force();
             }
             rename(draft, file);
-        } catch (IOException e) {
+        } catch (Throwable e) {
             discard(draft, e);
             throw e;
         }
@@ -176,7 +176,7 @@ public final class Disk {
         }
         try {
             delete(file);
-        } catch (IOException e) {
+        } catch (Throwable e) {
             held.close();
             throw e;
         }

@@ -7,12 +7,19 @@ import java.io.File;
 import java.io.IOException;
 import java.nio.file.AccessDeniedException;
 import java.nio.file.FileAlreadyExistsException;
+import java.nio.file.FileSystemException;
 import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
+import java.util.Set;
 
 /** Turns an {@link IOException} into the exception that tells users what to do. */
 public final class DiskErrors {
     private static final long NEXT_TO_NOTHING = 16 * Disk.PAGE;
+
+    // ENOSPC and EDQUOT; EROFS and EIO. Compared whole, so that no word in a path can pass for one.
+    private static final Set<String> ERRORS_OF_A_FULL_DISK =
+            Set.of("No space left on device", "Disk quota exceeded", "Disc quota exceeded");
+    private static final Set<String> ERRORS_OF_A_FAILED_DISK = Set.of("Read-only file system", "Input/output error");
 
     private DiskErrors() {}
 
@@ -33,20 +40,26 @@ public final class DiskErrors {
                 failure);
     }
 
-    /** Java has no error codes and the system's wording follows the locale, so the free space is consulted too. */
+    /**
+     * Returns whether a failure means a full disk. Java gives the system's error number only as its text, which follows the
+     * locale, so the free space decides wherever that text is not recognised. Only the text reveals a full quota or inode table.
+     */
     public static boolean isFull(IOException failure, Path place) {
-        String message = String.valueOf(failure.getMessage());
-        if (message.contains("No space left") || message.contains("quota exceeded")) {
+        if (failure instanceof NoSpaceException) {
             return true;
         }
-        if (failure instanceof NoSuchFileException
-                || failure instanceof AccessDeniedException
-                || message.contains("Read-only")
-                || message.contains("Input/output error")) {
+        if (failure instanceof NoSuchFileException || failure instanceof AccessDeniedException) {
             return false;
         }
+        String systemError =
+                String.valueOf(failure instanceof FileSystemException named ? named.getReason() : failure.getMessage());
+        if (ERRORS_OF_A_FULL_DISK.contains(systemError)) {
+            return true;
+        }
         File disk = place.toFile();
-        return disk.getTotalSpace() > 0 && disk.getUsableSpace() < NEXT_TO_NOTHING;
+        return !ERRORS_OF_A_FAILED_DISK.contains(systemError)
+                && disk.getTotalSpace() > 0
+                && disk.getUsableSpace() < NEXT_TO_NOTHING;
     }
 
     public static String describe(IOException failure) {

@@ -7,8 +7,10 @@ import java.nio.file.FileAlreadyExistsException;
 import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
 import java.time.Duration;
-import java.util.HashMap;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ThreadLocalRandom;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.LockSupport;
@@ -20,144 +22,182 @@ import org.slf4j.LoggerFactory;
  * Exclusive locks on numbered bytes of an empty file, between threads and between processes. The system frees them when
  * a process dies, so nobody waits on a stale one.
  *
- * <p>POSIX drops all of a process's locks on a file when it closes any descriptor of it. So each file is opened once,
- * and stays open while anything in this JVM has a lock on it.
+ * <p>POSIX drops all of a process's locks on a file when it closes any descriptor of it. So no descriptor of a file is closed
+ * while anything in this JVM has a lock on it. Each file has its own monitor, so a disk that hangs holds up no other.
  */
 public final class FileLocks {
     /** Lock numbers lie below this. */
     public static final long LIMIT = 1L << 61;
 
     private static final Logger LOG = LoggerFactory.getLogger(FileLocks.class);
-    private static final Map<Object, OpenFile> OPEN = new HashMap<>();
+    private static final Map<Object, LockFile> OPEN = new ConcurrentHashMap<>();
 
     private FileLocks() {}
 
     /** Takes a lock, creating the file if need be. Returns null if it is held. */
     public static @Nullable Lock tryLock(Path file, long number) throws IOException {
-        synchronized (OPEN) {
-            return tryLock(open(file), file, number);
-        }
-    }
-
-    private static @Nullable Lock tryLock(OpenFile open, Path file, long number) throws IOException {
-        try {
-            FileLock lock = open.file.tryLock(number, 1, false);
-            if (lock == null) {
-                return null;
+        Object identity = Disk.identity(file);
+        DiskFile created = identity == null ? create(file) : null;
+        identity = identity != null ? identity : Disk.identity(file);
+        if (identity == null) {
+            if (created != null) {
+                created.close();
             }
-            open.holders++;
-            return new Lock(file, open, lock);
-        } catch (OverlappingFileLockException heldInThisJvm) {
-            return null;
-        } finally {
-            open.closeIfUnused();
+            throw new NoSuchFileException(file.toString());
+        }
+        while (true) {
+            LockFile open = OPEN.computeIfAbsent(identity, LockFile::new);
+            synchronized (open) {
+                if (!open.closed) {
+                    return open.tryLock(file, created, number);
+                }
+            }
         }
     }
 
-    /** Takes a lock that others hold only briefly. Returns null if it is still held after {@code patience}. */
-    public static @Nullable Lock tryLock(Path file, long number, Duration patience) throws IOException {
+    /** Takes a lock that others hold only briefly. Returns null if it is still held after {@code timeout}. */
+    public static @Nullable Lock tryLock(Path file, long number, Duration timeout) throws IOException {
         long start = System.nanoTime();
         Lock lock = tryLock(file, number);
-        while (lock == null && System.nanoTime() - start < patience.toNanos()) {
+        while (lock == null && System.nanoTime() - start < timeout.toNanos()) {
             LockSupport.parkNanos(TimeUnit.MILLISECONDS.toNanos(1));
             lock = tryLock(file, number);
         }
         return lock;
     }
 
-    private static OpenFile open(Path file) throws IOException {
-        Object identity = Disk.identity(file);
-        if (identity == null) {
-            try {
-                Disk.createFile(file).close();
-            } catch (FileAlreadyExistsException e) {
-                // Another process made it first.
-            }
-            identity = Disk.identity(file);
+    private static @Nullable DiskFile create(Path file) throws IOException {
+        try {
+            return Disk.createFile(file);
+        } catch (FileAlreadyExistsException createdMeanwhile) {
+            return null;
         }
-        if (identity == null) {
-            throw new NoSuchFileException(file.toString());
-        }
-        OpenFile open = OPEN.get(identity);
-        if (open == null) {
-            open = new OpenFile(identity, Disk.openToWrite(file));
-            OPEN.put(identity, open);
-        }
-        return open;
     }
 
     /** A lock that is held. Closing twice is harmless. */
     public static final class Lock implements AutoCloseable {
         private final Path path;
-        private final OpenFile open;
-        private final FileLock lock;
-        private @Nullable FileLock presence;
-        private boolean closed;
+        private final LockFile file;
+        private @Nullable FileLock exclusive;
+        private @Nullable FileLock marker;
+        private boolean wanted;
 
-        private Lock(Path path, OpenFile open, FileLock lock) {
+        private Lock(Path path, LockFile file) {
             this.path = path;
-            this.open = open;
-            this.lock = lock;
-            try {
-                presence = open.file.tryLock(LIMIT + ThreadLocalRandom.current().nextLong(LIMIT), 1, true);
-            } catch (IOException e) {
-                LOG.debug("Cannot mark the use of {}", path, e);
-            }
+            this.file = file;
         }
 
         /** Returns false once the file has been deleted, moved or unmounted, after which the lock excludes nobody. */
         public boolean isInPlace() throws IOException {
-            return open.identity.equals(Disk.identity(path));
+            return file.identity.equals(Disk.identity(path));
         }
 
         @Override
         public void close() {
-            synchronized (OPEN) {
-                if (closed) {
-                    return;
+            synchronized (file) {
+                wanted = false;
+                file.releaseUnwanted();
+                file.closeIfUnused();
+            }
+        }
+
+        private void release() {
+            try {
+                if (exclusive != null && exclusive.isValid()) {
+                    exclusive.release();
                 }
-                closed = true;
-                open.holders--;
-                try {
-                    lock.release();
-                    if (presence != null) {
-                        presence.release();
-                    }
-                } catch (IOException e) {
-                    LOG.warn("Cannot release a lock on {}: {}", path, e.toString());
+                if (marker != null && marker.isValid()) {
+                    marker.release();
                 }
-                open.closeIfUnused();
+            } catch (IOException e) {
+                LOG.warn("Cannot release a lock on {}: {}", path, e.toString());
             }
         }
     }
 
-    private static final class OpenFile {
+    /** Guarded by its own monitor. */
+    private static final class LockFile {
         final Object identity;
-        final DiskFile file;
-        int holders;
 
-        OpenFile(Object identity, DiskFile file) {
+        /** The first takes the locks. There is a second if another thread opened the file just as it was created. */
+        final List<DiskFile> descriptors = new ArrayList<>(2);
+
+        /** A lock is listed before it is taken, and until it is released, so that an error cannot make it unreachable. */
+        final List<Lock> locks = new ArrayList<>();
+
+        boolean closed;
+
+        LockFile(Object identity) {
             this.identity = identity;
-            this.file = file;
         }
 
-        void closeIfUnused() {
-            if (holders == 0 && !isUsedByAnotherClassLoader()) {
-                OPEN.remove(identity);
-                try {
-                    file.close();
-                } catch (IOException e) {
-                    LOG.debug("Cannot close a lock file", e);
+        @Nullable
+        Lock tryLock(Path path, @Nullable DiskFile created, long number) throws IOException {
+            Lock lock = new Lock(path, this);
+            try {
+                if (created != null || descriptors.isEmpty()) {
+                    descriptors.add(created != null ? created : Disk.openToWrite(path));
+                }
+                releaseUnwanted();
+                locks.add(lock);
+                lock.exclusive = descriptors.get(0).tryLock(number, 1, false);
+                if (lock.exclusive == null) {
+                    return null;
+                }
+                lock.marker = tryMark(path);
+                lock.wanted = true;
+                return lock;
+            } catch (OverlappingFileLockException heldInThisJvm) {
+                return null;
+            } finally {
+                if (!lock.wanted) {
+                    lock.close();
                 }
             }
         }
 
+        void releaseUnwanted() {
+            for (int i = locks.size() - 1; i >= 0; i--) {
+                if (!locks.get(i).wanted) {
+                    locks.get(i).release();
+                    locks.remove(i);
+                }
+            }
+        }
+
+        void closeIfUnused() {
+            if (closed || !locks.isEmpty() || (!descriptors.isEmpty() && isUsedByAnotherClassLoader())) {
+                return;
+            }
+            // Closed before it leaves the map, or the close could drop a lock taken through its successor.
+            while (!descriptors.isEmpty()) {
+                try {
+                    descriptors.remove(descriptors.size() - 1).close();
+                } catch (IOException e) {
+                    LOG.debug("Cannot close a lock file", e);
+                }
+            }
+            closed = true;
+            OPEN.remove(identity);
+        }
+
         /**
-         * Every lock comes with a shared one above {@link #LIMIT}. Shared locks never disturb another process, but the
-         * JVM refuses an overlapping one, which reveals a second copy of this class whose locks a close would drop.
+         * Every lock comes with a shared one above {@link #LIMIT}. Shared locks never disturb another process, but the JVM
+         * refuses an overlapping one, which reveals a second copy of this class whose locks a close would drop.
          */
+        private @Nullable FileLock tryMark(Path path) {
+            try {
+                return descriptors
+                        .get(0)
+                        .tryLock(LIMIT + ThreadLocalRandom.current().nextLong(LIMIT), 1, true);
+            } catch (IOException e) {
+                LOG.debug("Cannot mark the use of {}", path, e);
+                return null;
+            }
+        }
+
         private boolean isUsedByAnotherClassLoader() {
-            try (FileLock ignored = file.tryLock(LIMIT, LIMIT, true)) {
+            try (FileLock ignored = descriptors.get(0).tryLock(LIMIT, LIMIT, true)) {
                 return false;
             } catch (OverlappingFileLockException e) {
                 return true;

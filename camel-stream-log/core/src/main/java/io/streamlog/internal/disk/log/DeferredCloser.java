@@ -12,24 +12,24 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * What a writer is done with, but is slow to release: the mappings of sealed segments and the blocks of deleted ones.
+ * Closes in the background what is slow to close: the mappings of sealed segments and the blocks of deleted ones.
  * Adding, which one thread does at a time, never waits for a release in progress.
  */
 final class DeferredCloser {
-    /** A roll leaves two things. If those of a few rolls pile up, the writer has to help. */
-    static final int MOST_ITEMS = 6;
+    /** A roll adds two items. Beyond this many, the writer closes them itself. */
+    static final int MAX_ITEMS = 6;
 
     private static final Logger LOG = LoggerFactory.getLogger(DeferredCloser.class);
-    /** It also helps if the background is held up, since deleted space must be free within a second. */
-    private static final long LONGEST_WAIT_NANOS = TimeUnit.MILLISECONDS.toNanos(500);
+    /** It also does so if the background is held up, since deleted space must be free within a second. */
+    private static final long MAX_WAIT_NANOS = TimeUnit.MILLISECONDS.toNanos(500);
 
     private final Queue<Closeable> items = new ConcurrentLinkedQueue<>();
-    private final ReentrantLock emptying = new ReentrantLock();
-    private final CoalescingTask chore;
+    private final ReentrantLock closing = new ReentrantLock();
+    private final CoalescingTask task;
     private long waitingSinceNanos;
 
     DeferredCloser(Executor background) {
-        this.chore = new CoalescingTask(background, this::emptyQuietly);
+        this.task = new CoalescingTask(background, this::closeQuietly);
     }
 
     /** Takes something whose closing can be repeated if it fails. */
@@ -42,26 +42,25 @@ final class DeferredCloser {
 
     /** Returns whether the writer should no longer leave it to the background. */
     boolean isOverdue() {
-        return !items.isEmpty()
-                && (items.size() > MOST_ITEMS || System.nanoTime() - waitingSinceNanos > LONGEST_WAIT_NANOS);
+        return !items.isEmpty() && (items.size() > MAX_ITEMS || System.nanoTime() - waitingSinceNanos > MAX_WAIT_NANOS);
     }
 
-    void emptySoon() {
+    void closeSoon() {
         if (!items.isEmpty()) {
-            chore.request();
+            task.request();
         }
     }
 
-    void forgetRequests() {
-        chore.reset();
+    void resetTask() {
+        task.reset();
     }
 
     /**
      * Returns once everything added before is released, by this thread or another. What fails is kept for the next call,
      * and does not keep the rest open.
      */
-    void empty() throws IOException {
-        emptying.lock();
+    void closeAll() throws IOException {
+        closing.lock();
         try {
             IOException failure = null;
             for (Iterator<Closeable> each = items.iterator(); each.hasNext(); ) {
@@ -76,13 +75,13 @@ final class DeferredCloser {
                 throw failure;
             }
         } finally {
-            emptying.unlock();
+            closing.unlock();
         }
     }
 
-    private void emptyQuietly() {
+    private void closeQuietly() {
         try {
-            empty();
+            closeAll();
         } catch (IOException e) {
             LOG.debug("Cannot release a segment in the background", e);
         }

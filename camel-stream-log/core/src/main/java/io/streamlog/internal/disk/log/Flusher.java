@@ -2,7 +2,6 @@ package io.streamlog.internal.disk.log;
 
 import io.streamlog.internal.disk.fs.Disk;
 import io.streamlog.internal.disk.segment.SegmentFolder;
-import io.streamlog.internal.disk.state.LogTail;
 import io.streamlog.internal.disk.state.StateFile;
 import io.streamlog.internal.disk.state.StreamFolder;
 import java.io.IOException;
@@ -25,12 +24,8 @@ import org.jspecify.annotations.Nullable;
  * <p>A failure is final. The kernel reports a lost write once, so a second attempt would succeed with nothing written.
  */
 final class Flusher {
-    /** Made once, since filling in a stack trace for every flush costs as much as an append. */
-    @SuppressWarnings("StaticAssignmentOfThrowable")
-    private static final IOException ENDED_ABRUPTLY = new IOException("a flush ended abruptly");
-
-    /** A store's clock may be one that stands still. */
-    private static final int MOST_APPENDS_BETWEEN_LOOKS = 32;
+    /** Bounds how long the check is skipped, since a store's clock may stand still. */
+    private static final int MAX_APPENDS_BETWEEN_CHECKS = 32;
 
     private final StreamFolder stream;
     private final StateFile state;
@@ -38,7 +33,7 @@ final class Flusher {
     private final LongSupplier lastTimestamp;
     private final LongConsumer onFlush;
 
-    private final GroupCommit turns;
+    private final GroupCommit groupCommit;
 
     /** LogSegments that were created or sealed since the last flush, whose names and summaries need forcing too. */
     private final Set<SegmentFolder> changed = new LinkedHashSet<>();
@@ -49,9 +44,9 @@ final class Flusher {
     private volatile long lastFlushStartNanos = System.nanoTime();
     private volatile long lastCleanNanos = lastFlushStartNanos;
 
-    // Guarded by the writer's lock.
-    private long lastLookMillis;
-    private int appendsUntilLook;
+    // Guarded by the append lock.
+    private long lastCheckMillis;
+    private int appendsUntilCheck;
 
     Flusher(StreamFolder stream, StateFile state, LogTail tail, LongSupplier lastTimestamp, LongConsumer onFlush) {
         this.stream = stream;
@@ -59,7 +54,7 @@ final class Flusher {
         this.tail = tail;
         this.lastTimestamp = lastTimestamp;
         this.onFlush = onFlush;
-        this.turns = new GroupCommit(tail.nextOffset(), System::nanoTime);
+        this.groupCommit = new GroupCommit(tail.nextOffset(), System::nanoTime);
     }
 
     /** Notes a segment that takes appends from now on, before the first of them. */
@@ -73,50 +68,45 @@ final class Flusher {
 
     /** Returns once everything below {@code offset} is on the disk. */
     void flushUpTo(long offset) throws IOException {
-        takeTurn(offset, false);
+        flush(offset, false);
     }
 
     /**
-     * Called under the writer's lock before each append. Returns whether its sender has to {@link #catchUp}.
+     * Called under the append lock before each append. Returns whether its sender has to {@link #catchUp}.
      *
-     * @param nowMillis the append's time, which spares most appends within a millisecond a look at a second clock
+     * @param nowMillis the append's time, which avoids calling {@code nanoTime()} on most appends
      */
     boolean isLate(long nowMillis, long intervalNanos) {
-        if (turns.flushedOffset() >= tail.nextOffset()) {
+        if (groupCommit.flushedOffset() >= tail.nextOffset()) {
             lastCleanNanos = System.nanoTime();
             return false;
         }
-        if (nowMillis == lastLookMillis && --appendsUntilLook > 0) {
+        if (nowMillis == lastCheckMillis && --appendsUntilCheck > 0) {
             return false;
         }
         boolean late = unflushedNanos() > intervalNanos;
-        lastLookMillis = nowMillis;
-        appendsUntilLook = late ? 0 : MOST_APPENDS_BETWEEN_LOOKS;
+        lastCheckMillis = nowMillis;
+        appendsUntilCheck = late ? 0 : MAX_APPENDS_BETWEEN_CHECKS;
         return late;
     }
 
     /** Returns once nothing below {@code offset} has been unflushed for longer than the interval. */
     void catchUp(long offset, long intervalNanos) throws IOException {
-        long flushed = turns.flushedOffset();
+        long flushed = groupCommit.flushedOffset();
         while (flushed < offset && unflushedNanos() > intervalNanos) {
             flushUpTo(flushed + 1);
-            flushed = turns.flushedOffset();
+            flushed = groupCommit.flushedOffset();
         }
     }
 
     /** Flushes everything, and records in the stream's state how far that is. */
     void checkpoint() throws IOException {
-        takeTurn(Long.MAX_VALUE, true);
+        flush(Long.MAX_VALUE, true);
     }
 
     /** Waits for a flush in progress and refuses later ones, so that none outlives the writer's lock. */
-    void stop(IOException reason) {
-        try {
-            turns.await(Long.MAX_VALUE, false);
-            turns.end(0, reason);
-        } catch (IOException stoppedAlready) {
-            // The first failure stands.
-        }
+    void stop(@Nullable Throwable reason) {
+        groupCommit.stop(reason);
     }
 
     private long unflushedNanos() {
@@ -131,20 +121,20 @@ final class Flusher {
         }
     }
 
-    private void takeTurn(long offset, boolean record) throws IOException {
-        if (!turns.await(offset, !record)) {
+    private void flush(long offset, boolean record) throws IOException {
+        if (!groupCommit.await(offset, !record)) {
             return;
         }
         long start = System.nanoTime();
         // Read first: every segment that holds these offsets has been noted by now.
         long upTo = tail.nextOffset();
-        IOException failed = ENDED_ABRUPTLY;
+        Throwable failed = null;
         try {
             List<SegmentFolder> segments;
             SegmentFolder appending;
             synchronized (changed) {
                 segments = List.copyOf(changed);
-                appending = upTo > turns.flushedOffset() ? active : null;
+                appending = upTo > groupCommit.flushedOffset() ? active : null;
                 changed.clear();
             }
             force(segments, appending);
@@ -152,12 +142,11 @@ final class Flusher {
                 state.advance(upTo, lastTimestamp.getAsLong());
             }
             lastFlushStartNanos = start;
-            failed = null;
-        } catch (IOException e) {
+        } catch (Throwable e) {
             failed = e;
             throw e;
         } finally {
-            turns.end(upTo, failed);
+            groupCommit.end(upTo, failed);
         }
     }
 

@@ -6,7 +6,6 @@ import io.streamlog.internal.disk.record.RecordFormat;
 import io.streamlog.internal.disk.segment.ActiveSegment;
 import io.streamlog.internal.disk.segment.SegmentFile;
 import io.streamlog.internal.disk.segment.SegmentMetadata;
-import io.streamlog.internal.disk.state.LogTail;
 import io.streamlog.internal.disk.state.StreamFolder;
 import java.io.IOException;
 import java.util.ArrayDeque;
@@ -19,13 +18,13 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * A writer's segments: the sealed ones, oldest first, and at most one that takes appends. The next is created only by
- * the append that needs it. Guarded by the writer's lock.
+ * the append that needs it. Guarded by the append lock.
  */
 final class LogSegments {
     private final StreamFolder stream;
     private final LogTail tail;
     private final Flusher flusher;
-    private final SegmentPreallocator groundwork;
+    private final SegmentPreallocator preallocator;
     private final Deque<SegmentMetadata> sealed = new ArrayDeque<>();
     private @Nullable ActiveSegment active;
     private long sealedBytes;
@@ -33,11 +32,15 @@ final class LogSegments {
     private boolean rolled;
 
     LogSegments(
-            StreamFolder stream, LogRecovery recovered, LogTail tail, Flusher flusher, SegmentPreallocator groundwork) {
+            StreamFolder stream,
+            LogRecovery recovered,
+            LogTail tail,
+            Flusher flusher,
+            SegmentPreallocator preallocator) {
         this.stream = stream;
         this.tail = tail;
         this.flusher = flusher;
-        this.groundwork = groundwork;
+        this.preallocator = preallocator;
         recovered.sealed().forEach(this::addSealed);
         active = recovered.paused();
         if (active != null) {
@@ -60,12 +63,12 @@ final class LogSegments {
         return active;
     }
 
-    Snapshot snapshot() {
+    SegmentList list() {
         List<SegmentMetadata> extents = new ArrayList<>(sealed);
         if (active != null) {
             extents.add(active.extent());
         }
-        return new Snapshot(extents, active != null, tail.nextOffset());
+        return new SegmentList(extents, active != null, tail.nextOffset());
     }
 
     boolean isMapped() {
@@ -90,40 +93,40 @@ final class LogSegments {
     }
 
     /** Rolls and reserves as the record needs. If this fails for lack of space, it can be tried again. */
-    void makeRoom(int record, long now, WriterConfig policy) throws IOException {
-        if (active != null && (isDue(active, now, policy) || !active.accepts(record, policy.segmentBytes))) {
+    void makeRoom(int record, long now, WriterConfig config) throws IOException {
+        if (active != null && (isDue(active, now, config) || !active.accepts(record, config.segmentBytes))) {
             seal();
         }
         if (active == null) {
-            SegmentFile next = groundwork.nextSegment(record);
+            SegmentFile next = preallocator.nextSegment(record);
             active = ActiveSegment.start(next, tail.nextOffset());
             flusher.segmentOpened(active.folder());
             publishStarts();
             // The segment before may have been kept only because it held the newest message.
             rolled = true;
         }
-        active.makeRoomFor(record, policy.settings);
+        active.makeRoomFor(record, config.settings);
     }
 
     /** Appends a record that room was made for, and seals its segment if that is now full. */
-    void append(NewRecord record, long timestamp, WriterConfig policy) throws IOException {
+    void append(NewRecord record, long timestamp, WriterConfig config) throws IOException {
         ActiveSegment segment = Objects.requireNonNull(active);
         segment.append(record, timestamp);
-        tail.appendedUpTo(tail.nextOffset() + 1);
+        tail.setNextOffset(tail.nextOffset() + 1);
         // After a roll, retention has yet to make room.
-        if (groundwork.countAppend(record.length()) && !rolled) {
-            groundwork.workAhead(segment, record.length());
+        if (preallocator.countAppend(record.length()) && !rolled) {
+            preallocator.preallocate(segment, record.length());
         }
-        if (segment.messages() >= policy.segmentMessages
-                || segment.diskBytesWith(RecordFormat.CONTENT_AT) > policy.segmentBytes) {
+        if (segment.messages() >= config.segmentMessages
+                || segment.diskBytesWith(RecordFormat.CONTENT_AT) > config.segmentBytes) {
             seal();
         }
     }
 
     /** Seals the active segment if a {@code segment-} option is reached, or all of it is past {@code max-age}. */
-    void sealIfDue(long now, WriterConfig policy) throws IOException {
+    void sealIfDue(long now, WriterConfig config) throws IOException {
         if (active != null
-                && (isDue(active, now, policy) || now - active.extent().lastTimestamp() > policy.maxAgeMillis)) {
+                && (isDue(active, now, config) || now - active.extent().lastTimestamp() > config.maxAgeMillis)) {
             seal();
         }
     }
@@ -131,7 +134,7 @@ final class LogSegments {
     void seal() throws IOException {
         ActiveSegment segment = active;
         if (segment != null) {
-            addSealed(segment.seal(groundwork::release));
+            addSealed(segment.seal(preallocator::closeLater));
             active = null;
             rolled = true;
             flusher.segmentSealed(segment.folder());
@@ -141,28 +144,19 @@ final class LogSegments {
     /** Deletes the oldest sealed segment. A busy stream's space comes back a moment later. */
     SegmentMetadata deleteOldest() throws IOException {
         SegmentMetadata oldest = removeOldest();
-        groundwork.release(stream.segmentAt(oldest.firstOffset()).unlink());
+        preallocator.closeLater(stream.segmentAt(oldest.firstOffset()).unlink());
         return oldest;
     }
 
-    /** Follows the deletions of a roll, after which the disk has room for the new segment. */
-    void workAhead(int record) {
+    /** Called after the deletions of a roll, which make room on the disk for the new segment. */
+    void preallocate(int record) {
         if (active != null) {
-            groundwork.workAhead(active, record);
+            preallocator.preallocate(active, record);
         }
     }
 
-    void forgetRequests() {
-        groundwork.forgetRequests();
-    }
-
-    void releaseSoon() {
-        groundwork.releaseSoon();
-    }
-
-    /** Gives back the space that is held for the sake of speed, and returns whether there may have been any. */
-    boolean rest() throws IOException {
-        return groundwork.rest();
+    SegmentPreallocator preallocator() {
+        return preallocator;
     }
 
     /** Closes the files until the next append. */
@@ -170,7 +164,7 @@ final class LogSegments {
         if (active != null) {
             active.unmap();
         }
-        rest();
+        preallocator.releaseAll();
     }
 
     /** Closes the files durably, for a later writer to continue. */
@@ -178,7 +172,7 @@ final class LogSegments {
         if (active != null) {
             active.pause();
         }
-        rest();
+        preallocator.releaseAll();
     }
 
     /** Releases the files after a failure, leaving the rest to recovery. */
@@ -188,7 +182,7 @@ final class LogSegments {
                 active.abandon();
             }
         } finally {
-            rest();
+            preallocator.releaseAll();
         }
     }
 
@@ -198,18 +192,18 @@ final class LogSegments {
         sealedBytes -= oldest.diskBytes();
         sealedMessages -= oldest.messages();
         // If a later segment is missing, the offsets up to the next are damage, and must not pass for deleted.
-        tail.deletedUpTo(oldest.nextOffset());
-        tail.oldestSegmentIsGone();
+        tail.setFirstOffset(oldest.nextOffset());
+        tail.removeOldestSegment();
         return oldest;
     }
 
-    private static boolean isDue(ActiveSegment segment, long now, WriterConfig policy) {
-        return segment.messages() >= policy.segmentMessages
-                || now - segment.firstTimestamp() >= policy.segmentAgeMillis;
+    private static boolean isDue(ActiveSegment segment, long now, WriterConfig config) {
+        return segment.messages() >= config.segmentMessages
+                || now - segment.firstTimestamp() >= config.segmentAgeMillis;
     }
 
     private void publishStarts() {
-        tail.segmentsAre(snapshot().extents().stream()
+        tail.setSegments(list().extents().stream()
                 .mapToLong(SegmentMetadata::firstOffset)
                 .toArray());
     }

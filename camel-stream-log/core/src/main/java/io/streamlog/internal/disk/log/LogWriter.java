@@ -2,66 +2,83 @@ package io.streamlog.internal.disk.log;
 
 import io.streamlog.DiskFullException;
 import io.streamlog.Receipt;
+import io.streamlog.StreamFullException;
 import io.streamlog.StreamLogException;
-import io.streamlog.StreamSettings;
+import io.streamlog.Units;
 import io.streamlog.internal.disk.fs.Disk;
 import io.streamlog.internal.disk.fs.DiskErrors;
 import io.streamlog.internal.disk.fs.FileLocks;
 import io.streamlog.internal.disk.record.NewRecord;
 import io.streamlog.internal.disk.segment.ActiveSegment;
 import io.streamlog.internal.disk.segment.SegmentFile;
-import io.streamlog.internal.disk.state.LogTail;
 import io.streamlog.internal.disk.state.StateFile;
 import io.streamlog.internal.disk.state.StreamFolder;
 import java.io.IOException;
 import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
-import java.time.Clock;
+import java.time.Duration;
+import java.time.Instant;
 import java.util.List;
+import java.util.Queue;
 import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.concurrent.atomic.AtomicReference;
 import java.util.concurrent.locks.ReentrantLock;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * The one writer of a stream, from taking its file lock to releasing it. One lock orders appends, rolls and deletions.
+ * The one writer of a stream, from taking its file lock to releasing it. The <em>append lock</em> orders appends, rolls and
+ * deletions; no flush happens under it, except the last.
  *
- * <p>A full disk fails only the append. Any other disk failure closes the writer without tidying up, exactly as a crash
- * would, and a new writer recovers the stream; so there is one way back from every failure. Thread-safe.
+ * <p>A full stream or disk fails only the append. Anything else that is thrown, {@link OutOfMemoryError} included, may have
+ * left memory and files in disagreement. It closes the writer without tidying up, exactly as a crash would, and a new writer
+ * recovers the stream; so there is one way back from every failure. Thread-safe.
  */
 public final class LogWriter {
     private static final Logger LOG = LoggerFactory.getLogger(LogWriter.class);
-    private static final int TICKS_BETWEEN_LOOKS = 2;
-    private static final int TICKS_BETWEEN_IDLE_LOOKS = 20;
-    private static final int TICKS_UNTIL_RESTING = 2;
+    private static final int TICKS_BETWEEN_DELETION_CHECKS = 2;
+    private static final int TICKS_BETWEEN_IDLE_FILE_CHECKS = 20;
+    private static final int TICKS_UNTIL_IDLE = 2;
     private static final int TICKS_UNTIL_UNMAPPED = 240;
-    private static final long DORMANT_MILLIS = 60_000;
+    private static final long EVICTED_CONSUMED_CHECK_MILLIS = 60_000;
 
+    /** Clocks are stepped by seconds all the time, which harms nothing. */
+    private static final long CLOCK_TOLERANCE_MILLIS = 60_000;
+
+    private final LocalLog owner;
     private final StreamFolder stream;
     private final FileLocks.Lock fileLock;
     private final StateFile state;
     private final LogTail tail;
     private final Flusher flusher;
     private final LogSegments segments;
-    private final RetentionEnforcer reaper;
+    private final RetentionEnforcer retention;
     private final ReentrantLock lock = new ReentrantLock();
-    private final Owners owners = new Owners();
     private final AtomicBoolean flushScheduled = new AtomicBoolean();
-
-    private volatile WriterConfig policy = owners.policy();
+    private volatile WriterConfig config;
     private volatile long lastTimestamp;
     private volatile boolean closed;
+    private volatile boolean mapped;
+    private volatile @Nullable Throwable failureCause;
     private volatile @Nullable StreamLogException failure;
-    private volatile long dormantUntil = Long.MIN_VALUE;
-    private Clock clock = Clock.systemUTC();
+    private volatile long evictedUntilMillis = Long.MIN_VALUE;
+    private volatile boolean warnedOfClock;
+    private boolean released;
     private int idleTicks;
     private int ticks;
 
-    /** Recovers the stream. The lock passes to the writer if this returns. */
-    LogWriter(StreamFolder stream, FileLocks.Lock fileLock) throws IOException {
-        this.stream = stream;
+    /** A step of the writer's work. */
+    interface Step {
+        void run() throws IOException;
+    }
+
+    /** Recovers the stream. The file lock passes to the writer if this returns. */
+    LogWriter(LocalLog owner, FileLocks.Lock fileLock, WriterConfig config) throws IOException {
+        this.owner = owner;
+        this.stream = owner.folder();
         this.fileLock = fileLock;
+        this.config = config;
         this.state = new StateFile(stream);
         String movedTo = state.state().movedTo();
         if (!movedTo.isEmpty() && Disk.exists(Path.of(movedTo))) {
@@ -70,57 +87,72 @@ public final class LogWriter {
         LogRecovery recovered = new LogRecovery(stream, state);
         this.tail = new LogTail(stream, state.state(), recovered.firstOffset());
         this.lastTimestamp = state.state().lastTimestamp();
-        this.flusher = new Flusher(stream, state, tail, () -> lastTimestamp, owners::countFlush);
-        SegmentPreallocator groundwork =
-                new SegmentPreallocator(stream, state.state(), () -> policy, task -> owners.schedule(task, 0));
-        this.segments = new LogSegments(stream, recovered, tail, flusher, groundwork);
-        this.reaper = new RetentionEnforcer(stream, segments, tail, flusher, owners);
-        tail.publish();
-    }
-
-    public StreamFolder stream() {
-        return stream;
+        this.flusher = new Flusher(
+                stream,
+                state,
+                tail,
+                () -> lastTimestamp,
+                nanos -> owner.leases().forEach(lease -> lease.stats().countFlush(nanos)));
+        SegmentPreallocator preallocator =
+                new SegmentPreallocator(stream, state.state(), this::config, task -> owner.schedule(task, 0));
+        this.segments = new LogSegments(stream, recovered, tail, flusher, preallocator);
+        this.retention = new RetentionEnforcer(this, segments, tail, state, flusher);
     }
 
     /** Seals the active segment and flushes, after which every segment may be deleted. */
     public void sealAndFlush() {
-        locked("flush", () -> {
-            segments.seal();
-            flusher.checkpoint();
-        });
+        locked("flush", segments::seal);
+        unlocked("flush", flusher::checkpoint);
     }
 
     public void noticeDeletions() {
-        locked("trim", reaper::noticeDeletions);
+        locked("trim", retention::noticeDeletions);
     }
 
     /** Returns the segments, or null if the writer has closed. */
-    public @Nullable Snapshot snapshot() {
-        lock.lock();
-        try {
-            noticeDeletions();
-            return closed ? null : segments.snapshot();
-        } finally {
-            lock.unlock();
-        }
+    public @Nullable SegmentList segments() {
+        AtomicReference<@Nullable SegmentList> list = new AtomicReference<>();
+        locked("describe", () -> {
+            retention.noticeDeletions();
+            list.set(segments.list());
+        });
+        return list.get();
     }
 
-    WriterConfig policy() {
-        return policy;
+    /** Flushes, and records the flushed offset. A failure closes the writer, and is logged rather than thrown. */
+    public void checkpoint() {
+        flushScheduled.set(false);
+        quietly(() -> unlocked("flush", flusher::checkpoint));
+    }
+
+    LocalLog owner() {
+        return owner;
+    }
+
+    LogTail tail() {
+        return tail;
+    }
+
+    WriterConfig config() {
+        return config;
     }
 
     boolean isClosed() {
         return closed;
     }
 
+    boolean hasFailed() {
+        return failureCause != null;
+    }
+
     /** Returns what closed the writer; null if it is open or was closed cleanly. */
     @Nullable
     StreamLogException failure() {
+        Throwable cause = failureCause;
+        if (failure == null && cause != null) {
+            failure = describe("write", cause);
+        }
         return failure;
-    }
-
-    long nextOffset() {
-        return tail.nextOffset();
     }
 
     /** Read without the lock, to choose among idle writers. */
@@ -128,216 +160,302 @@ public final class LogWriter {
         return idleTicks;
     }
 
-    /** Returns the time until which a closed writer need not be opened again for retention's sake. */
-    long dormantUntil() {
-        return dormantUntil;
+    boolean countsAsMapped() {
+        return mapped;
+    }
+
+    void countAsUnmapped() {
+        mapped = false;
+    }
+
+    /** Returns until when retention can do without an evicted writer; {@link Long#MIN_VALUE} for any other. */
+    long evictedUntilMillis() {
+        return hasFailed() ? Long.MIN_VALUE : evictedUntilMillis;
     }
 
     /**
-     * Appends the records that have no receipt yet, adds theirs, and waits for as much flushing as {@code sync} demands.
-     * Returns false, having appended none, if the writer has closed.
+     * Appends records, removing each from the queue as it adds its receipt, and waits for as much flushing as {@code sync}
+     * demands. Returns false if the writer closed before all were appended.
      */
-    boolean append(List<NewRecord> records, List<Receipt> receipts) {
-        boolean newlyMapped;
-        boolean flushIsLate;
-        lock.lock();
-        try {
-            if (closed || (idleTicks > TICKS_UNTIL_RESTING && !isStillInPlace())) {
-                return false;
-            }
-            newlyMapped = !segments.isMapped();
-            idleTicks = 0;
-            long now = clock.millis();
-            if (policy.hasCapacity) {
-                reaper.requireCapacity(records.subList(receipts.size(), records.size()), policy, now);
-            }
-            flushIsLate = flusher.isLate(now, policy.syncIntervalNanos);
-            while (receipts.size() < records.size()) {
-                receipts.add(appendOne(records.get(receipts.size()), now));
-            }
-        } catch (IOException e) {
-            throw fail("append to", e);
-        } finally {
-            lock.unlock();
-            tail.wakeReaders();
-            scheduleFlush();
-        }
-        if (newlyMapped) {
-            Writers.noteMapped(this);
-        }
-        long end = receipts.get(receipts.size() - 1).offset() + 1;
-        if (policy.flushesAlways) {
-            flushUpTo(end);
-        } else if (flushIsLate) {
-            flushing(() -> flusher.catchUp(end, policy.syncIntervalNanos));
-        }
-        return true;
-    }
-
-    void flushUpTo(long offset) {
-        flushing(() -> flusher.flushUpTo(offset));
-    }
-
-    /** Returns whether a small append would find room, in the stream and on its disk. */
-    boolean hasRoom() {
-        AtomicBoolean room = new AtomicBoolean();
-        locked(
-                "check",
-                () -> room.set(
-                        (!policy.hasCapacity || reaper.checkCapacity(1, Disk.PAGE, policy, clock.millis()) == null)
-                                && SegmentFile.hasRoom(stream.path(), policy.settings)));
-        return room.get();
-    }
-
-    /** Called four times a second. */
-    void tick() {
-        locked("maintain", () -> {
-            idleTicks++;
-            if (idleTicks <= TICKS_UNTIL_RESTING || idleTicks % TICKS_BETWEEN_IDLE_LOOKS == 0) {
-                checkFilesAreInPlace();
-            }
-            if (++ticks % TICKS_BETWEEN_LOOKS == 0) {
-                reaper.noticeDeletions();
-            }
-            reaper.onTimer(policy, clock.millis());
-            segments.releaseSoon();
-            if (idleTicks == TICKS_UNTIL_RESTING) {
-                segments.rest();
-            } else if (idleTicks == TICKS_UNTIL_UNMAPPED) {
-                unmapLocked();
-            }
-        });
-    }
-
-    /** Closes the active segment's files until the next append. */
-    void unmap() {
-        try {
-            locked("close a segment of", this::unmapLocked);
-        } catch (StreamLogException logged) {
-            // The caller is appending to another stream, and must not fail for this one.
-        }
-    }
-
-    /** Returns false if the writer has closed. */
-    boolean addOwner(Owner owner) {
-        lock.lock();
-        try {
-            if (!closed && owners.add(owner)) {
-                applyOwnersSettings();
-            }
-            return !closed;
-        } finally {
-            lock.unlock();
-        }
-    }
-
-    /** Returns whether any owner is left. */
-    boolean removeOwner(Owner owner) {
-        lock.lock();
-        try {
-            if (!owners.removeUnlessLast(owner)) {
-                return false;
-            }
-            applyOwnersSettings();
-            // The flush and the chores that were scheduled may have been lost with that owner's threads.
-            segments.forgetRequests();
-            flushScheduled.set(false);
-            scheduleFlush();
-            return true;
-        } finally {
-            lock.unlock();
-        }
-    }
-
-    void checkAgreesWith(StreamSettings settings, String origin) {
-        owners.checkAgreeWith(settings, origin);
-    }
-
-    /** Takes up the owners' present settings, and applies retention under them. */
-    void applyOwnersSettings() {
-        locked("apply the settings of", () -> {
-            Owner.Host host = owners.host();
-            if (host == null) {
-                return;
-            }
-            WriterConfig merged = owners.policy();
-            policy = merged;
-            clock = host.clock();
-            if (merged.retains
-                    && host.announce(stream, merged.settings)
-                    && !merged.recorded().equals(state.state().recorded())) {
-                state.change(before -> before.withRecorded(merged.recorded()));
-            }
-            reaper.applyAll(merged, clock.millis());
-        });
-    }
-
-    /** Flushes and closes, leaving the active segment for the next writer to continue. */
-    void close() {
-        locked("close", () -> {
-            flusher.checkpoint();
-            flusher.stop(new IOException("the writer has closed"));
-            segments.pause();
-            state.change(before -> before.withWriter(""));
-            release();
-        });
-    }
-
-    /** Closes an idle writer to free its descriptor. */
-    void retire() {
-        locked("close", () -> {
-            long consumedCheck = policy.settings.deleteConsumed() ? clock.millis() + DORMANT_MILLIS : Long.MAX_VALUE;
-            dormantUntil = Math.min(reaper.ageDeadline(policy), consumedCheck);
-            close();
-        });
-    }
-
-    private Receipt appendOne(NewRecord record, long now) throws IOException {
-        WriterConfig current = policy;
-        makeRoom(record.length(), now, current);
-        Receipt receipt = new Receipt(tail.nextOffset(), Math.max(now, lastTimestamp));
-        if (receipt.timestamp() != lastTimestamp) {
-            lastTimestamp = receipt.timestamp();
-        }
-        segments.append(record, receipt.timestamp(), current);
-        if (segments.takeRolled()) {
-            reaper.onRoll(current, now);
-            segments.workAhead(record.length());
-        }
-        return receipt;
-    }
-
-    private void makeRoom(int length, long now, WriterConfig current) throws IOException {
-        if (!segments.isMapped()) {
-            // A segment must not be started or mapped in a folder that is no longer the stream's.
-            checkFilesAreInPlace();
-        }
+    boolean append(Queue<NewRecord> records, List<Receipt> receipts) {
         while (true) {
+            long firstOffset = tail.firstOffset();
             try {
-                segments.makeRoom(length, now, current);
-                return;
-            } catch (IOException e) {
-                if (!(translate("append to", e) instanceof DiskFullException full)) {
-                    throw e;
+                return tryAppend(records, receipts);
+            } catch (StreamFullException | DiskFullException full) {
+                if (hasFailed()) {
+                    throw full;
                 }
-                if (!reaper.relieveDisk(current, now)) {
+                // Outside the append lock, since deleting what is consumed takes a file lock and flushes.
+                AtomicBoolean freed = new AtomicBoolean();
+                unlocked("trim", () -> freed.set(retention.makeRoom(full instanceof DiskFullException)));
+                if (!freed.get() && tail.firstOffset() == firstOffset && !closed) {
                     throw full;
                 }
             }
         }
     }
 
-    /** The timer seldom looks at an idle writer's files. If they are gone, the append is left to a new writer. */
+    void flush() {
+        try {
+            flusher.flushUpTo(tail.nextOffset());
+        } catch (Throwable e) {
+            throw fail("flush", e);
+        }
+    }
+
+    /** Returns whether a small append would find room, in the stream and on its disk. */
+    boolean hasRoom() {
+        if (config.hasCapacity) {
+            unlocked("trim", () -> retention.makeRoomIfFull(Disk.PAGE));
+        }
+        AtomicBoolean room = new AtomicBoolean();
+        locked(
+                "check",
+                () -> room.set(retention.exceededLimit(1, Disk.PAGE) == null
+                        && SegmentFile.hasRoom(stream.path(), config.settings)));
+        return room.get();
+    }
+
+    /** Called four times a second. */
+    void tick() {
+        AtomicBoolean retentionIsDue = new AtomicBoolean();
+        locked("maintain", () -> {
+            idleTicks++;
+            if (idleTicks <= TICKS_UNTIL_IDLE || idleTicks % TICKS_BETWEEN_IDLE_FILE_CHECKS == 0) {
+                checkFilesAreInPlace();
+            }
+            if (++ticks % TICKS_BETWEEN_DELETION_CHECKS == 0) {
+                retention.noticeDeletions();
+            }
+            segments.preallocator().closeDeferredSoon();
+            if (idleTicks == TICKS_UNTIL_IDLE) {
+                segments.preallocator().releaseAll();
+            } else if (idleTicks == TICKS_UNTIL_UNMAPPED) {
+                unmapLocked();
+            }
+            retentionIsDue.set(retention.isDue());
+        });
+        if (retentionIsDue.get()) {
+            applyRetention();
+        }
+        if (state.state().flushedOffset() < tail.nextOffset()) {
+            // In case an error ended the scheduled flush before it began.
+            scheduleFlush();
+        }
+        warnOfClock();
+    }
+
+    /** Returns whether the settings have changed. */
+    boolean configure(WriterConfig changed) {
+        WriterConfig before = config;
+        config = changed;
+        if (changed.allowsDeletion && !changed.recorded.equals(state.state().recorded())) {
+            unlocked("apply the settings of", () -> state.change(old -> old.withRecorded(changed.recorded)));
+        }
+        warnOfClock();
+        return !changed.settings.equals(before.settings) || changed.allowsDeletion != before.allowsDeletion;
+    }
+
+    void applyRetention() {
+        unlocked("trim", () -> retention.enforce(false));
+    }
+
+    /** Schedules again what may have been lost with the threads of a store that has closed. */
+    void reschedule() {
+        locked("maintain", segments.preallocator()::resetTasks);
+        flushScheduled.set(false);
+        scheduleFlush();
+    }
+
+    /** Returns what is wrong if the stream's last timestamp lies in the future, or else null. */
+    @Nullable
+    String clockWarning() {
+        long now = config.clock.millis();
+        if (lastTimestamp <= now + CLOCK_TOLERANCE_MILLIS) {
+            return null;
+        }
+        return "The last timestamp of stream '" + stream.name() + "', " + Instant.ofEpochMilli(lastTimestamp) + ", is "
+                + Units.formatDuration(Duration.ofMillis(lastTimestamp - now))
+                + " ahead of the clock. Timestamps never fall, so new messages get it too, and max-age and seeks by"
+                + " time do not work until then. If the clock is right now, run 'stream-log repair " + stream.name()
+                + " --reset-time -d " + Disk.parentOf(stream.path()) + "', or the resetTime operation over JMX.";
+    }
+
+    /** Closes the active segment's files until the next append. The caller must not fail for this stream. */
+    void unmap() {
+        quietly(() -> locked("close a segment of", this::unmapLocked));
+    }
+
+    /** Closes an idle writer to free its descriptor. The caller must not fail for this stream. */
+    void evict() {
+        quietly(() -> {
+            locked("close", () -> {
+                long consumedCheck = config.settings.deleteConsumed()
+                        ? config.clock.millis() + EVICTED_CONSUMED_CHECK_MILLIS
+                        : Long.MAX_VALUE;
+                evictedUntilMillis = Math.min(retention.ageDeadline(), consumedCheck);
+            });
+            close();
+        });
+    }
+
+    /**
+     * Flushes and closes, leaving the active segment for the next writer to continue. On a writer that has closed or failed,
+     * it releases whatever an error kept from being released.
+     */
+    void close() {
+        lock.lock();
+        try {
+            if (!closed) {
+                closed = true;
+                try {
+                    flusher.checkpoint();
+                    flusher.stop(null);
+                    segments.pause();
+                    state.change(before -> before.withWriter(""));
+                } catch (Throwable e) {
+                    recordFailure("close", e);
+                    throw toUnchecked("close", e);
+                }
+            }
+        } finally {
+            try {
+                release();
+            } finally {
+                lock.unlock();
+            }
+        }
+    }
+
+    /** Runs a step under the append lock, unless the writer has closed. */
+    void locked(String verb, Step step) {
+        lock.lock();
+        try {
+            if (!closed) {
+                step.run();
+            }
+        } catch (Throwable e) {
+            throw fail(verb, e);
+        } finally {
+            lock.unlock();
+        }
+    }
+
+    /** Runs maintenance that takes the append lock only where it must, and so can be overtaken by a close. */
+    private void unlocked(String verb, Step step) {
+        try {
+            if (!closed) {
+                step.run();
+            }
+        } catch (Throwable e) {
+            if (!(closed && e instanceof IOException)) {
+                throw fail(verb, e);
+            }
+        }
+    }
+
+    private static void quietly(Runnable work) {
+        try {
+            work.run();
+        } catch (StreamLogException alreadyLogged) {
+            LOG.debug("Background work of a writer failed.", alreadyLogged);
+        }
+    }
+
+    private boolean tryAppend(Queue<NewRecord> records, List<Receipt> receipts) {
+        WriterConfig current;
+        boolean newlyMapped;
+        boolean flushIsLate;
+        long end;
+        lock.lock();
+        try {
+            if (closed || (idleTicks > TICKS_UNTIL_IDLE && !isStillInPlace())) {
+                return false;
+            }
+            current = config;
+            idleTicks = 0;
+            long now = current.clock.millis();
+            if (current.hasCapacity) {
+                retention.requireCapacity(records);
+            }
+            newlyMapped = !mapped;
+            if (newlyMapped) {
+                mapped = true;
+            }
+            flushIsLate = flusher.isLate(now, current.syncIntervalNanos);
+            while (!records.isEmpty()) {
+                receipts.add(appendOne(records.element(), now, current));
+                records.remove();
+            }
+            end = tail.nextOffset();
+        } catch (Throwable e) {
+            throw fail("append to", e);
+        } finally {
+            lock.unlock();
+            // Also after a refusal, since the first few of a list may be stored.
+            afterAppend();
+        }
+        if (newlyMapped) {
+            LocalLog.limitMappings();
+        }
+        try {
+            if (current.flushesAlways) {
+                flusher.flushUpTo(end);
+            } else if (flushIsLate) {
+                flusher.catchUp(end, current.syncIntervalNanos);
+            }
+            return true;
+        } catch (Throwable e) {
+            throw fail("flush", e);
+        }
+    }
+
+    private void afterAppend() {
+        try {
+            tail.listeners().wake();
+            scheduleFlush();
+        } catch (RuntimeException | Error e) {
+            throw fail("append to", e);
+        }
+    }
+
+    private Receipt appendOne(NewRecord record, long now, WriterConfig current) throws IOException {
+        if (!segments.isMapped()) {
+            // A segment must not be started or mapped in a folder that is no longer the stream's.
+            checkFilesAreInPlace();
+        }
+        try {
+            segments.makeRoom(record.length(), now, current);
+        } catch (IOException e) {
+            if (describe("append to", e) instanceof DiskFullException full) {
+                throw full;
+            }
+            throw e;
+        }
+        Receipt receipt = new Receipt(tail.nextOffset(), Math.max(now, lastTimestamp));
+        if (receipt.timestamp() != lastTimestamp) {
+            lastTimestamp = receipt.timestamp();
+        }
+        segments.append(record, receipt.timestamp(), current);
+        if (segments.takeRolled()) {
+            retention.onRoll();
+            segments.preallocate(record.length());
+        }
+        return receipt;
+    }
+
+    /** The timer seldom checks an idle writer's files. If they are gone, the append is left to a new writer. */
     private boolean isStillInPlace() {
         try {
             checkFilesAreInPlace();
         } catch (IOException e) {
-            fail("append to", e);
+            abort("append to", e);
         }
         return !closed;
     }
 
-    /** Appends to a deleted or unmounted file succeed, so this is how their loss comes to light. */
+    /** Appends to a deleted or unmounted file succeed, so only this check reveals that they are being lost. */
     private void checkFilesAreInPlace() throws IOException {
         if (!fileLock.isInPlace()) {
             throw new NoSuchFileException(
@@ -345,7 +463,7 @@ public final class LogWriter {
         }
         ActiveSegment active = segments.active();
         if (active != null && !active.folder().hasData()) {
-            // Claiming its offsets as flushed keeps them from being given out again, and makes readers report them.
+            // Recording its offsets as flushed keeps them from being reused, and makes readers report them.
             state.advance(tail.nextOffset(), lastTimestamp);
             throw new NoSuchFileException(active.folder().dataFile().toString());
         }
@@ -353,84 +471,91 @@ public final class LogWriter {
 
     private void unmapLocked() throws IOException {
         segments.unmap();
-        Writers.noteUnmapped(this);
+        mapped = false;
     }
 
     /** The flush starts after half the interval, which leaves it the other half to finish. */
     private void scheduleFlush() {
         if (!flushScheduled.get() && !closed && flushScheduled.compareAndSet(false, true)) {
-            owners.schedule(this::checkpoint, policy.syncIntervalNanos / 2);
-        }
-    }
-
-    /** Flushes and records the flushed offset. A failure closes the writer, and is logged rather than thrown. */
-    public void checkpoint() {
-        flushScheduled.set(false);
-        try {
-            flusher.checkpoint();
-        } catch (IOException e) {
-            fail("flush", e);
-        }
-    }
-
-    private void flushing(Work work) {
-        try {
-            work.run();
-        } catch (IOException e) {
-            throw fail("flush", e);
-        }
-    }
-
-    private void locked(String verb, Work work) {
-        lock.lock();
-        try {
-            if (!closed) {
-                work.run();
+            try {
+                owner.schedule(this::checkpoint, config.syncIntervalNanos / 2);
+            } catch (RuntimeException | Error e) {
+                flushScheduled.set(false);
+                throw e;
             }
-        } catch (IOException e) {
-            throw fail(verb, e);
-        } finally {
-            lock.unlock();
         }
     }
 
-    private StreamLogException fail(String verb, IOException cause) {
-        StreamLogException translated = translate(verb, cause);
-        lock.lock();
-        try {
-            if (!closed) {
-                failure = translated;
-                LOG.error("{}", translated.getMessage());
-                flusher.stop(cause);
-                abandonActiveSegment(cause);
-                release();
+    private void warnOfClock() {
+        boolean ahead = lastTimestamp > config.clock.millis() + CLOCK_TOLERANCE_MILLIS;
+        if (ahead && !warnedOfClock) {
+            LOG.warn("{}", clockWarning());
+        }
+        warnedOfClock = ahead;
+    }
+
+    /** Closes the writer, unless this is one of the library's own refusals, and returns what the caller is to throw. */
+    private RuntimeException fail(String verb, Throwable cause) {
+        if (!(cause instanceof StreamLogException)) {
+            abort(verb, cause);
+        }
+        return toUnchecked(verb, cause);
+    }
+
+    /** Closes the writer before anything is allocated, so that no append can follow the failure. */
+    private void abort(String verb, Throwable cause) {
+        if (!closed) {
+            try {
+                recordFailure(verb, cause);
+            } finally {
+                close();
             }
-        } finally {
-            lock.unlock();
         }
-        return translated;
     }
 
-    private void abandonActiveSegment(IOException cause) {
+    private void recordFailure(String verb, Throwable cause) {
+        failureCause = cause;
+        closed = true;
+        StreamLogException described = describe(verb, cause);
+        failure = described;
+        LOG.error("{}", described.getMessage(), cause instanceof IOException ? null : cause);
+    }
+
+    /** Every step can be repeated. Nothing may touch the stream's files once the file lock is free. */
+    private void release() {
+        if (released) {
+            return;
+        }
         try {
+            flusher.stop(failureCause);
+            state.close();
             segments.abandon();
         } catch (IOException | RuntimeException e) {
-            cause.addSuppressed(e);
+            LOG.debug("Cannot release the files of stream '{}'; recovery removes what is left.", stream.name(), e);
+        } finally {
+            try {
+                fileLock.close();
+            } finally {
+                tail.close();
+            }
         }
+        released = true;
     }
 
-    private void release() {
-        tail.close();
-        fileLock.close();
-        closed = true;
-        Writers.noteClosed(this);
+    private RuntimeException toUnchecked(String verb, Throwable cause) {
+        if (cause instanceof Error error) {
+            throw error;
+        }
+        return cause instanceof RuntimeException unchecked ? unchecked : describe(verb, cause);
     }
 
-    private StreamLogException translate(String verb, IOException cause) {
-        return DiskErrors.translate(cause, verb + " stream '" + stream.name() + "'", stream.path());
-    }
-
-    private interface Work {
-        void run() throws IOException;
+    private StreamLogException describe(String verb, Throwable cause) {
+        String action = verb + " stream '" + stream.name() + "'";
+        return cause instanceof IOException io
+                ? DiskErrors.translate(io, action, stream.path())
+                : new StreamLogException(
+                        "Cannot " + action + ": " + cause + ". The stream is recovered as after a crash, and then takes"
+                                + " sends again.",
+                        cause);
     }
 }

@@ -9,211 +9,282 @@ import io.streamlog.internal.disk.fs.FileLocks;
 import io.streamlog.internal.disk.record.NewRecord;
 import io.streamlog.internal.disk.segment.ActiveSegment;
 import io.streamlog.internal.disk.segment.SegmentMetadata;
-import io.streamlog.internal.disk.state.LogTail;
 import io.streamlog.internal.disk.state.PositionFiles;
+import io.streamlog.internal.disk.state.StateFile;
 import io.streamlog.internal.disk.state.StreamFolder;
 import io.streamlog.internal.text.Names;
 import io.streamlog.internal.text.Text;
 import java.io.IOException;
 import java.time.Duration;
+import java.util.Collection;
 import java.util.Collections;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.concurrent.locks.ReentrantLock;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** Deletes what {@link RetentionPolicy} selects, and finds room when the stream or its disk is full. Guarded by the writer's lock. */
+/**
+ * Deletes what {@link RetentionPolicy} selects, and makes room when the stream or its disk is full.
+ *
+ * <p>Deleting by age, size or count needs no file lock, because a trim in another process also deletes oldest first and by
+ * renaming. So a suspended process cannot stop it. Deleting what is consumed needs the maintenance lock, so that no position
+ * is created or moved back meanwhile. That lock and all flushes come before the append lock.
+ */
 final class RetentionEnforcer {
     private static final Logger LOG = LoggerFactory.getLogger(RetentionEnforcer.class);
-    /** A suspended command must not stop appends, so a busy maintenance lock only puts deletion off to the timer. */
-    private static final Duration PATIENCE = Duration.ofMillis(50);
-
-    private static final long WARNING_GAP_NANOS = TimeUnit.SECONDS.toNanos(10);
+    private static final Duration MAINTENANCE_LOCK_WAIT = Duration.ofMillis(50);
+    private static final long BLOCKED_WARNING_NANOS = TimeUnit.SECONDS.toNanos(2);
+    private static final long WARNING_INTERVAL_NANOS = TimeUnit.SECONDS.toNanos(10);
     private static final long NOTHING_CONSUMED = -1;
 
+    private final LogWriter writer;
     private final StreamFolder stream;
     private final LogSegments segments;
     private final LogTail tail;
+    private final StateFile state;
     private final Flusher flusher;
-    private final Owners owners;
     private final PositionFiles positions;
-    private final Map<String, Long> lastWarnings = new HashMap<>();
+
+    /** Makes a sender that needs room wait for a deletion in progress, rather than be refused. */
+    private final ReentrantLock enforcing = new ReentrantLock();
+
+    // Guarded by enforcing.
+    private List<Cause> due = List.of();
+    private boolean dueEmptiesLog;
+    private @Nullable Long blockedSinceNanos;
+    private boolean warnedOfBlocking;
+
+    // Guarded by the append lock.
+    private final Map<String, Long> lastWarningNanos = new HashMap<>();
     private boolean postponed;
 
-    RetentionEnforcer(StreamFolder stream, LogSegments segments, LogTail tail, Flusher flusher, Owners owners) {
-        this.stream = stream;
+    RetentionEnforcer(LogWriter writer, LogSegments segments, LogTail tail, StateFile state, Flusher flusher) {
+        this.writer = writer;
+        this.stream = writer.owner().folder();
         this.segments = segments;
         this.tail = tail;
+        this.state = state;
         this.flusher = flusher;
-        this.owners = owners;
         this.positions = new PositionFiles(stream);
     }
 
+    // The methods from here to onRoll are called without the append lock.
+
+    /**
+     * Seals and deletes what is due.
+     *
+     * @param sealConsumed whether to seal an active segment that every consumer has passed, so that it can go too
+     */
+    void enforce(boolean sealConsumed) throws IOException {
+        enforcing.lock();
+        try {
+            if (!writer.config().allowsDeletion) {
+                return;
+            }
+            long consumed = consumedOffset();
+            due = List.of();
+            writer.locked("trim", () -> plan(consumed, sealConsumed));
+            if (due.isEmpty()) {
+                return;
+            }
+            if (dueEmptiesLog) {
+                // The state is about to be the only record of the next offset.
+                flusher.checkpoint();
+            }
+            try (FileLocks.Lock lock = due.contains(Cause.CONSUMED) ? tryLockMaintenance() : null) {
+                // Read again under the lock, since a position may have been created or moved back.
+                long confirmed = lock == null ? NOTHING_CONSUMED : consumedOffset();
+                if (lock != null) {
+                    positions.force();
+                }
+                writer.locked("trim", () -> deleteDue(confirmed));
+            }
+        } finally {
+            enforcing.unlock();
+        }
+    }
+
+    /**
+     * Frees or deletes what may go for the sake of a refused append.
+     *
+     * @return whether it gave back preallocated space; a deletion shows in the first offset instead
+     */
+    boolean makeRoom(boolean diskIsFull) throws IOException {
+        long firstOffset = tail.firstOffset();
+        AtomicBoolean released = new AtomicBoolean();
+        if (diskIsFull) {
+            writer.locked("trim", () -> released.set(segments.preallocator().releaseAll()));
+        }
+        if (!released.get()) {
+            writer.noticeDeletions();
+            enforce(true);
+        }
+        if (diskIsFull && !released.get()) {
+            writer.locked("trim", () -> dropOldestForDisk(firstOffset));
+        }
+        if (diskIsFull && (released.get() || tail.firstOffset() > firstOffset)) {
+            QueueAppender.awaitUnmapping();
+        }
+        return released.get();
+    }
+
+    void makeRoomIfFull(long bytes) throws IOException {
+        AtomicBoolean full = new AtomicBoolean();
+        writer.locked("check", () -> full.set(exceededLimit(1, bytes) != null));
+        if (full.get()) {
+            makeRoom(false);
+        }
+    }
+
+    // The methods from here on are called under the append lock.
+
+    /** Applies the limits after a roll. Reading and flushing positions is left to the timer. */
+    void onRoll() throws IOException {
+        deleteDue(NOTHING_CONSUMED);
+    }
+
+    /** Returns whether {@link #enforce} may have something to do. It costs no I/O. */
+    boolean isDue() {
+        WriterConfig config = writer.config();
+        boolean mayBeConsumed = config.settings.deleteConsumed() && segments.oldestSealed() != null;
+        return segments.takeRolled() || postponed || mayBeConsumed || config.clock.millis() > ageDeadline();
+    }
+
     /** Returns the time after which age has something to seal or delete, or {@link Long#MAX_VALUE}. */
-    long ageDeadline(WriterConfig policy) {
+    long ageDeadline() {
+        WriterConfig config = writer.config();
         SegmentMetadata oldest = segments.oldestSealed();
         ActiveSegment active = segments.active();
-        long deadline = oldest == null ? Long.MAX_VALUE : after(oldest.lastTimestamp(), policy.maxAgeMillis);
+        long deadline = oldest == null ? Long.MAX_VALUE : after(oldest.lastTimestamp(), config.maxAgeMillis);
         if (active != null) {
-            deadline = Math.min(deadline, after(active.firstTimestamp(), policy.segmentAgeMillis - 1));
-            deadline = Math.min(deadline, after(active.extent().lastTimestamp(), policy.maxAgeMillis));
+            deadline = Math.min(deadline, after(active.firstTimestamp(), config.segmentAgeMillis - 1));
+            deadline = Math.min(deadline, after(active.extent().lastTimestamp(), config.maxAgeMillis));
         }
         return deadline;
     }
 
-    /** The timer's share, which costs next to nothing while nothing is due. */
-    void onTimer(WriterConfig policy, long now) throws IOException {
-        boolean mayBeConsumed = policy.settings.deleteConsumed() && segments.oldestSealed() != null;
-        if (segments.takeRolled() || postponed || mayBeConsumed || now > ageDeadline(policy)) {
-            applyAll(policy, now);
-        }
-    }
-
-    /** The share of the append that rolled. Reading and forcing positions is left to the timer. */
-    void onRoll(WriterConfig policy, long now) throws IOException {
-        apply(policy, now, false);
-    }
-
-    void applyAll(WriterConfig policy, long now) throws IOException {
-        if (policy.retains) {
-            segments.sealIfDue(now, policy);
-            apply(policy, now, policy.settings.deleteConsumed());
-        }
-    }
-
-    /** Catches up with oldest segments that a trim or a person has deleted. */
+    /** Forgets the oldest segments if a trim or a person has deleted them. */
     void noticeDeletions() throws IOException {
         SegmentMetadata oldest = segments.oldestSealed();
         while (oldest != null && !stream.segmentAt(oldest.firstOffset()).hasData()) {
-            // An unmounted disk has lost its segments too, but not for good.
+            // Fails on an unmounted disk, whose segments are only missing for now.
             stream.readState();
-            owners.countDeleted(Cause.OPERATOR, segments.removeOldest().messages());
+            countDeleted(Cause.OPERATOR, segments.removeOldest());
             oldest = segments.oldestSealed();
         }
     }
 
-    void requireCapacity(List<NewRecord> records, WriterConfig policy, long now) throws IOException {
+    void requireCapacity(Collection<NewRecord> records) {
         long bytes = 0;
         for (NewRecord record : records) {
             bytes += record.length();
         }
-        StreamFullException full = checkCapacity(records.size(), bytes, policy, now);
-        if (full != null) {
-            throw full;
-        }
-    }
-
-    /** Returns why these records exceed the capacity even after deleting what may go, or null if they fit. */
-    @Nullable
-    StreamFullException checkCapacity(int count, long bytes, WriterConfig policy, long now) throws IOException {
-        if (exceeded(count, bytes, policy.settings) == null) {
-            return null;
-        }
-        freeWhatIsDue(policy, now);
-        String limit = exceeded(count, bytes, policy.settings);
+        String limit = exceededLimit(records.size(), bytes);
         if (limit == null) {
-            return null;
+            return;
         }
-        String remedy = policy.settings.deleteConsumed()
+        StreamSettings settings = writer.config().settings;
+        String remedy = settings.deleteConsumed()
                 ? "Room comes back as its named consumers catch up; or trim it, or raise the limit."
                 : "Trim it, raise the limit, or set delete-consumed=true or on-limit=drop-oldest.";
-        return new StreamFullException(
+        throw new StreamFullException(
                 "Stream '" + stream.name() + "' is full: it holds " + Text.count(segments.messages(), "message")
-                        + ", and " + count + " more would exceed " + limit + "="
-                        + policy.settings.stated().get(limit) + ". " + remedy,
+                        + ", and " + records.size() + " more would exceed " + limit + "="
+                        + settings.stated().get(limit) + ". " + remedy,
                 null);
     }
 
-    /** Frees or deletes something for a full disk's sake, and returns false if nothing may go. */
-    boolean relieveDisk(WriterConfig policy, long now) throws IOException {
-        if (segments.rest()) {
-            QueueAppender.awaitUnmapping();
-            return true;
+    /** Returns the option whose capacity these records would exceed, or null if they fit. */
+    @Nullable
+    String exceededLimit(int count, long bytes) {
+        WriterConfig config = writer.config();
+        if (!config.hasCapacity) {
+            return null;
         }
-        long firstBefore = tail.firstOffset();
-        freeWhatIsDue(policy, now);
-        SegmentMetadata oldest = segments.oldestSealed();
-        if (tail.firstOffset() == firstBefore
-                && policy.retains
-                && policy.settings.onDiskFull() == OnFull.DROP_OLDEST
-                && !Names.isProtected(stream.name())
-                && oldest != null
-                && oldest.nextOffset() < tail.nextOffset()) {
-            try (FileLocks.Lock lock = stream.tryLockMaintenance(PATIENCE)) {
-                if (lock != null) {
-                    delete(List.of(Cause.DISK_FULL), consumers());
-                }
-            }
-        }
-        if (tail.firstOffset() == firstBefore) {
-            return false;
-        }
-        QueueAppender.awaitUnmapping();
-        return true;
-    }
-
-    private void freeWhatIsDue(WriterConfig policy, long now) throws IOException {
-        noticeDeletions();
-        if (policy.retains && policy.settings.deleteConsumed() && consumedOffset(consumers()) >= tail.nextOffset()) {
-            segments.seal();
-        }
-        applyAll(policy, now);
-    }
-
-    private @Nullable String exceeded(int count, long bytes, StreamSettings settings) {
-        if (segments.messages() + count > settings.maxMessages().orElse(Long.MAX_VALUE)) {
+        if (segments.messages() + count > config.settings.maxMessages().orElse(Long.MAX_VALUE)) {
             return "max-messages";
         }
         // A message just under max-bytes is legal, and would otherwise never fit beside a segment's overhead.
         boolean alone = count == 1 && segments.messages() == 0;
-        return !alone && segments.bytesWith(bytes) > settings.maxBytes().orElse(Long.MAX_VALUE) ? "max-bytes" : null;
+        return !alone && segments.bytesWith(bytes) > config.settings.maxBytes().orElse(Long.MAX_VALUE)
+                ? "max-bytes"
+                : null;
     }
 
-    private void apply(WriterConfig policy, long now, boolean deleteConsumed) throws IOException {
+    private void plan(long consumed, boolean sealConsumed) throws IOException {
+        if (sealConsumed && consumed >= tail.nextOffset()) {
+            segments.seal();
+        }
+        segments.sealIfDue(writer.config().clock.millis(), writer.config());
         postponed = false;
-        if (!policy.retains
-                || select(policy, now, deleteConsumed ? consumers() : Map.of()).isEmpty()) {
+        due = select(consumed);
+        dueEmptiesLog = emptiesLog(due);
+    }
+
+    private void deleteDue(long consumed) throws IOException {
+        if (select(consumed).isEmpty()) {
             return;
         }
-        try (FileLocks.Lock lock = stream.tryLockMaintenance(PATIENCE)) {
-            postponed = lock == null;
-            if (lock != null) {
-                // Decided again under the lock, since a position may have been created or moved back.
-                noticeDeletions();
-                Map<String, Long> consumers = consumers();
-                delete(select(policy, now, deleteConsumed ? consumers : Map.of()), consumers);
-            }
+        noticeDeletions();
+        List<Cause> causes = select(consumed);
+        // The last segment is the only record of the next offset until the state has caught up with it.
+        postponed = emptiesLog(causes) && state.state().flushedOffset() < tail.nextOffset();
+        delete(postponed ? causes.subList(0, causes.size() - 1) : causes);
+    }
+
+    private void dropOldestForDisk(long firstOffsetBefore) throws IOException {
+        SegmentMetadata oldest = segments.oldestSealed();
+        if (tail.firstOffset() == firstOffsetBefore
+                && writer.config().allowsDeletion
+                && writer.config().settings.onDiskFull() == OnFull.DROP_OLDEST
+                && !Names.isProtected(stream.name())
+                && oldest != null
+                && oldest.nextOffset() < tail.nextOffset()) {
+            delete(List.of(Cause.DISK_FULL));
         }
     }
 
-    private List<Cause> select(WriterConfig policy, long now, Map<String, Long> consumers) {
-        return RetentionPolicy.of(policy.settings, now, consumedOffset(consumers))
+    private List<Cause> select(long consumed) {
+        WriterConfig config = writer.config();
+        if (!config.allowsDeletion) {
+            return List.of();
+        }
+        return RetentionPolicy.of(
+                        config.settings,
+                        config.clock.millis(),
+                        config.settings.deleteConsumed() ? consumed : NOTHING_CONSUMED)
                 .select(segments.sealed(), tail.nextOffset());
     }
 
-    private void delete(List<Cause> causes, Map<String, Long> consumers) throws IOException {
-        if (causes.contains(Cause.CONSUMED)) {
-            positions.force();
-        }
-        if (!causes.isEmpty() && causes.size() == segments.sealed().size() && segments.active() == null) {
-            // The state is about to be the only record of the next offset.
-            flusher.checkpoint();
-        }
+    private boolean emptiesLog(List<Cause> causes) {
+        return !causes.isEmpty() && causes.size() == segments.sealed().size() && segments.active() == null;
+    }
+
+    private void delete(List<Cause> causes) throws IOException {
+        Map<String, Long> consumers = consumers();
+        lastWarningNanos.keySet().retainAll(consumers.keySet());
         for (Cause cause : causes) {
             SegmentMetadata oldest = segments.deleteOldest();
-            owners.countDeleted(cause, oldest.messages());
+            countDeleted(cause, oldest);
             consumers.forEach((consumer, position) -> warnIfUnread(consumer, position, oldest, cause));
         }
     }
 
+    private void countDeleted(Cause cause, SegmentMetadata segment) {
+        writer.owner().leases().forEach(lease -> lease.stats().countDeleted(cause, segment.messages()));
+    }
+
     private void warnIfUnread(String consumer, long position, SegmentMetadata deleted, Cause cause) {
         long now = System.nanoTime();
-        Long last = lastWarnings.get(consumer);
-        if (position < deleted.nextOffset() && (last == null || now - last > WARNING_GAP_NANOS)) {
-            lastWarnings.put(consumer, now);
+        Long last = lastWarningNanos.get(consumer);
+        if (position < deleted.nextOffset() && (last == null || now - last > WARNING_INTERVAL_NANOS)) {
+            lastWarningNanos.put(consumer, now);
             LOG.warn(
                     "Stream '{}' has deleted {} ({}), which consumer '{}' has not read. Raise the limit, or use"
                             + " delete-consumed=true to keep what is unread.",
@@ -224,14 +295,35 @@ final class RetentionEnforcer {
         }
     }
 
+    private FileLocks.@Nullable Lock tryLockMaintenance() throws IOException {
+        long now = System.nanoTime();
+        long since = Objects.requireNonNullElse(blockedSinceNanos, now);
+        blockedSinceNanos = since;
+        FileLocks.Lock lock = stream.tryLockMaintenance(MAINTENANCE_LOCK_WAIT);
+        if (lock != null) {
+            blockedSinceNanos = null;
+            warnedOfBlocking = false;
+        } else if (!warnedOfBlocking && now - since > BLOCKED_WARNING_NANOS) {
+            warnedOfBlocking = true;
+            LOG.warn(
+                    "Stream '{}' in {} cannot apply delete-consumed while another process trims it or moves one of its"
+                            + " positions. If that process is suspended, resume or stop it.",
+                    stream.name(),
+                    stream.path());
+        }
+        return lock;
+    }
+
     private Map<String, Long> consumers() throws IOException {
+        Map<String, Long> consumers = new HashMap<>();
         // In this order, since a consumer stops being pending only once its position is stored.
-        Map<String, Long> consumers = owners.pendingConsumers();
+        writer.owner().leases().forEach(lease -> consumers.putAll(lease.host().pendingConsumers()));
         consumers.putAll(positions.offsets(tail.stateAtOpen()));
         return consumers;
     }
 
-    private static long consumedOffset(Map<String, Long> consumers) {
+    private long consumedOffset() throws IOException {
+        Map<String, Long> consumers = writer.config().settings.deleteConsumed() ? consumers() : Map.of();
         return consumers.isEmpty() ? NOTHING_CONSUMED : Collections.min(consumers.values());
     }
 

@@ -18,33 +18,33 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * Does a busy writer's slow chores on another thread: reserving blocks, building the next segment, and releasing old
- * ones. Together they cost more than the appends. Nothing depends on it: an append that finds a chore undone does it
- * itself, and meets any failure for itself.
+ * Does a busy writer's slow work on another thread: reserving blocks, building the next segment, and closing old ones.
+ * Together these cost more than the appends. Nothing depends on it: an append that finds the work undone does it itself, and
+ * meets any failure for itself.
  *
- * <p>Its methods are called under the writer's lock, which the background task never takes.
+ * <p>Its methods are called under the append lock, which the background task never takes.
  */
 final class SegmentPreallocator {
     private static final Logger LOG = LoggerFactory.getLogger(SegmentPreallocator.class);
-    private static final long SMALLEST_SEGMENT = 1 << 20;
+    private static final long MIN_SEGMENT_BYTES = 1 << 20;
 
-    /** Blocks are reserved for this long ahead, so that a moderate stream gets short bursts and a fast one few. */
-    private static final long LEAD_NANOS = TimeUnit.MILLISECONDS.toNanos(50);
+    /** Blocks are reserved for this much writing time, so the reserve grows with the write rate. */
+    private static final long RESERVE_NANOS = TimeUnit.MILLISECONDS.toNanos(50);
 
-    private static final long LEAST_LEAD = 512 << 10;
-    private static final long MOST_LEAD = 8 << 20;
-    /** As much as the bound on disk use leaves for a spare segment. It lasts until the background catches up. */
-    private static final long SPARE_ROOM = 512 << 10;
+    private static final long MIN_RESERVE = 512 << 10;
+    private static final long MAX_RESERVE = 8 << 20;
+    /** The size of the spare segment: what the bound on disk use allows, and enough until the background extends it. */
+    private static final long SPARE_BYTES = 512 << 10;
 
     private final StreamFolder stream;
     private final StreamState state;
-    private final Supplier<WriterConfig> inForce;
-    private final CoalescingTask building;
-    /** It has a chore of its own, because freeing blocks can wait on the disk for longer than a segment lasts. */
-    private final DeferredCloser trash;
+    private final Supplier<WriterConfig> currentConfig;
+    private final CoalescingTask task;
+    /** A separate task, because freeing blocks can take longer than filling a segment. */
+    private final DeferredCloser deferred;
 
-    private final WriteRateEstimator pace = new WriteRateEstimator();
-    private volatile @Nullable Order order;
+    private final WriteRateEstimator writeRate = new WriteRateEstimator();
+    private volatile @Nullable Request request;
 
     private final ReentrantLock spareLock = new ReentrantLock();
     private @Nullable SegmentFile spare;
@@ -52,49 +52,52 @@ final class SegmentPreallocator {
     private boolean holdsSpace;
 
     /** Asks for blocks in a file, and for a spare segment with this much room unless that is 0. */
-    private record Order(SegmentFile file, long reserveTo, int spareRoom, StreamSettings settings) {}
+    private record Request(SegmentFile file, long reserveTo, int spareBytes, StreamSettings settings) {}
 
-    SegmentPreallocator(StreamFolder stream, StreamState state, Supplier<WriterConfig> inForce, Executor background) {
+    SegmentPreallocator(
+            StreamFolder stream, StreamState state, Supplier<WriterConfig> currentConfig, Executor background) {
         this.stream = stream;
         this.state = state;
-        this.inForce = inForce;
-        this.building = new CoalescingTask(background, this::build);
-        this.trash = new DeferredCloser(background);
+        this.currentConfig = currentConfig;
+        this.task = new CoalescingTask(background, this::build);
+        this.deferred = new DeferredCloser(background);
     }
 
-    /** Notes an append. Returns true once in a stride, when it is time to {@link #workAhead}. */
+    /** Counts an append. Returns true after each sample of the write rate, when it is time to {@link #preallocate}. */
     boolean countAppend(int record) throws IOException {
-        if (!pace.count(record)) {
+        if (!writeRate.count(record)) {
             return false;
         }
-        if (trash.isOverdue()) {
-            trash.empty();
+        if (deferred.isOverdue()) {
+            deferred.closeAll();
         }
         return true;
     }
 
     /**
-     * Sends the background ahead of a busy writer, unless it has half its lead left. RetentionPolicy must have made room for
+     * Preallocates more for a busy writer once under half the reserve remains. RetentionPolicy must have made room for
      * the segment.
      *
      * @param record the length of the latest record, as a guess at those to come
      */
-    void workAhead(ActiveSegment segment, int record) {
-        WriterConfig policy = inForce.get();
+    void preallocate(ActiveSegment segment, int record) {
+        WriterConfig config = currentConfig.get();
         SegmentFile file = segment.file();
-        if (!isBusy(policy) || file == null) {
+        if (!isBusy(config) || file == null) {
             return;
         }
-        long messagesLeft = Math.min(policy.segmentMessages - segment.messages(), QueueLayout.MOST_RECORDS);
-        long end = Math.min(policy.segmentBytes, file.dataEnd() + messagesLeft * QueueLayout.frameBytes(record));
-        long lead = Math.max(LEAST_LEAD, Math.min(MOST_LEAD, pace.bytesIn(LEAD_NANOS)));
-        Order last = order;
-        if (last == null || !last.file().equals(file) || last.reserveTo() < Math.min(end, file.dataEnd() + lead / 2)) {
-            long reserveTo = Math.min(end, file.dataEnd() + lead);
-            int room = (int) Math.min(SPARE_ROOM, end / 2);
-            order = new Order(file, reserveTo, reserveTo == end && record <= room ? room : 0, policy.settings);
+        long messagesLeft = Math.min(config.segmentMessages - segment.messages(), QueueLayout.MOST_RECORDS);
+        long end = Math.min(config.segmentBytes, file.dataEnd() + messagesLeft * QueueLayout.frameBytes(record));
+        long reserve = Math.max(MIN_RESERVE, Math.min(MAX_RESERVE, writeRate.bytesIn(RESERVE_NANOS)));
+        Request last = request;
+        if (last == null
+                || !last.file().equals(file)
+                || last.reserveTo() < Math.min(end, file.dataEnd() + reserve / 2)) {
+            long reserveTo = Math.min(end, file.dataEnd() + reserve);
+            int room = (int) Math.min(SPARE_BYTES, end / 2);
+            request = new Request(file, reserveTo, reserveTo == end && record <= room ? room : 0, config.settings);
             holdsSpace = true;
-            building.request();
+            task.request();
         }
     }
 
@@ -107,45 +110,45 @@ final class SegmentPreallocator {
         if (built != null) {
             built.discard();
         }
-        return SegmentFile.prepare(stream.path(), newHeader(), record, inForce.get().settings);
+        return SegmentFile.prepare(stream.path(), newHeader(), record, currentConfig.get().settings);
     }
 
-    /** Releases what is left of a sealed or deleted segment: a moment later if the stream is busy. */
-    void release(Closeable remains) throws IOException {
-        trash.add(remains);
-        WriterConfig policy = inForce.get();
-        if (isBusy(policy) && !trash.isOverdue() && hasSpaceToSpare(policy)) {
+    /** Closes what is left of a sealed or deleted segment: in the background if the stream is busy. */
+    void closeLater(Closeable remains) throws IOException {
+        deferred.add(remains);
+        WriterConfig config = currentConfig.get();
+        if (isBusy(config) && !deferred.isOverdue() && hasSpaceToSpare(config)) {
             holdsSpace = true;
         } else {
-            trash.empty();
+            deferred.closeAll();
         }
     }
 
-    /** Called when the threads that had the chores may have been stopped. */
-    void forgetRequests() {
-        building.reset();
-        trash.forgetRequests();
+    /** Called when the threads that were given the tasks may have been stopped. */
+    void resetTasks() {
+        task.reset();
+        deferred.resetTask();
     }
 
-    /** Has the background release what was put off. Any thread may call it. */
-    void releaseSoon() {
-        trash.emptySoon();
+    /** Has the background close what was deferred. Any thread may call it. */
+    void closeDeferredSoon() {
+        deferred.closeSoon();
     }
 
     /**
-     * Gives back all that was done ahead or put off. When this returns, the background has left the stream's folder
-     * alone.
+     * Frees all that was preallocated or deferred. When this returns, the background no longer touches the stream's
+     * folder.
      *
      * @return whether the disk may have more room now than it had at any time since the last call
      */
-    boolean rest() throws IOException {
+    boolean releaseAll() throws IOException {
         boolean held = holdsSpace;
         holdsSpace = false;
-        pace.forget();
-        forgetRequests();
+        writeRate.reset();
+        resetTasks();
         SegmentFile built = takeSpare();
         try {
-            trash.empty();
+            deferred.closeAll();
         } finally {
             if (built != null) {
                 built.discard();
@@ -155,17 +158,17 @@ final class SegmentPreallocator {
     }
 
     /** With sync=always a sender would have to wait for all those zeros to be flushed. */
-    private boolean isBusy(WriterConfig policy) {
-        return policy.segmentBytes >= SMALLEST_SEGMENT && !policy.flushesAlways && pace.isBusy();
+    private boolean isBusy(WriterConfig config) {
+        return config.segmentBytes >= MIN_SEGMENT_BYTES && !config.flushesAlways && writeRate.isBusy();
     }
 
     /** On a tight disk, space that is freed late could make another stream refuse or drop messages. */
-    private boolean hasSpaceToSpare(WriterConfig policy) {
-        return SegmentFile.hasRoomFor(DeferredCloser.MOST_ITEMS * policy.segmentBytes, stream.path(), policy.settings);
+    private boolean hasSpaceToSpare(WriterConfig config) {
+        return SegmentFile.hasRoomFor(DeferredCloser.MAX_ITEMS * config.segmentBytes, stream.path(), config.settings);
     }
 
     private @Nullable SegmentFile takeSpare() {
-        order = null;
+        request = null;
         spareLock.lock();
         try {
             SegmentFile built = spare;
@@ -178,26 +181,26 @@ final class SegmentPreallocator {
 
     private void build() {
         try {
-            Order current = order;
+            Request current = request;
             if (current != null) {
                 current.file().reserveAhead(current.reserveTo(), current.settings());
-                if (current.spareRoom() > 0) {
+                if (current.spareBytes() > 0) {
                     buildSpare(current);
                 }
             }
         } catch (IOException e) {
-            LOG.debug("Cannot work ahead in {}", stream.path(), e);
+            LOG.debug("Cannot preallocate in {}", stream.path(), e);
         }
-        // Only now, since the writer is waiting for the building and may have no core to spare.
-        releaseSoon();
+        // Last, because the writer is waiting for the preallocation and there may be no idle core.
+        closeDeferredSoon();
     }
 
-    private void buildSpare(Order from) throws IOException {
+    private void buildSpare(Request from) throws IOException {
         spareLock.lock();
         try {
-            Order latest = order;
+            Request latest = request;
             if (spare == null && latest != null && latest.file().equals(from.file())) {
-                spare = SegmentFile.prepare(stream.path(), newHeader(), from.spareRoom(), from.settings());
+                spare = SegmentFile.prepare(stream.path(), newHeader(), from.spareBytes(), from.settings());
             }
         } finally {
             spareLock.unlock();

@@ -2,48 +2,48 @@ package io.streamlog.internal.disk.log;
 
 import java.util.concurrent.TimeUnit;
 
-/** How fast a stream is being written, measured once in a stride of bytes. Not thread-safe. */
+/** How fast a stream is being written, measured over samples of a fixed number of bytes. Not thread-safe. */
 final class WriteRateEstimator {
-    private static final long STRIDE = 256 << 10;
-    /** A stream is busy while it writes a stride in less than this. */
+    private static final long SAMPLE_BYTES = 256 << 10;
+    /** A stream is busy while it writes a sample in less than this. */
     private static final long BUSY_NANOS = TimeUnit.MILLISECONDS.toNanos(125);
 
-    private long bytesInStride;
-    private long strideStartNanos = System.nanoTime() - BUSY_NANOS;
+    private long bytesInSample;
+    private long sampleStartNanos = System.nanoTime() - BUSY_NANOS;
     private long bytesWhileBusy;
-    private long lastStrideBytes;
-    private long lastStrideNanos = BUSY_NANOS;
+    private long lastSampleBytes;
+    private long lastSampleNanos = BUSY_NANOS;
 
-    /** Counts an append, and returns whether it ends a stride. */
+    /** Counts an append, and returns whether it ends a sample. */
     boolean count(int bytes) {
-        bytesInStride += bytes;
-        if (bytesInStride < STRIDE) {
+        bytesInSample += bytes;
+        if (bytesInSample < SAMPLE_BYTES) {
             return false;
         }
         long now = System.nanoTime();
-        lastStrideBytes = bytesInStride;
-        lastStrideNanos = Math.max(1, now - strideStartNanos);
-        bytesWhileBusy = lastStrideNanos < BUSY_NANOS ? bytesWhileBusy + bytesInStride : 0;
-        bytesInStride = 0;
-        strideStartNanos = now;
+        lastSampleBytes = bytesInSample;
+        lastSampleNanos = Math.max(1, now - sampleStartNanos);
+        bytesWhileBusy = lastSampleNanos < BUSY_NANOS ? bytesWhileBusy + bytesInSample : 0;
+        bytesInSample = 0;
+        sampleStartNanos = now;
         return true;
     }
 
     boolean isBusy() {
-        return lastStrideNanos < BUSY_NANOS && System.nanoTime() - strideStartNanos < BUSY_NANOS;
+        return lastSampleNanos < BUSY_NANOS && System.nanoTime() - sampleStartNanos < BUSY_NANOS;
     }
 
     /**
-     * Returns how much the stream may be expected to write in this time: at the pace of its last stride, but no more than
+     * Returns how much the stream may be expected to write in this time: at the rate of its last sample, but no more than
      * it has written since it became busy, because a short burst is as fast as a long one.
      */
     long bytesIn(long nanos) {
-        return Math.min(bytesWhileBusy, lastStrideBytes * nanos / lastStrideNanos);
+        return Math.min(bytesWhileBusy, lastSampleBytes * nanos / lastSampleNanos);
     }
 
-    /** Makes the stream count as not busy until it has written another stride. */
-    void forget() {
-        lastStrideNanos = BUSY_NANOS;
+    /** Makes the stream count as not busy until it has written another sample. */
+    void reset() {
+        lastSampleNanos = BUSY_NANOS;
         bytesWhileBusy = 0;
     }
 }

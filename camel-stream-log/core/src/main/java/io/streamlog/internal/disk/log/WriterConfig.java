@@ -5,15 +5,18 @@ import io.streamlog.StreamSettings;
 import io.streamlog.Sync;
 import io.streamlog.internal.disk.state.StreamState;
 import io.streamlog.internal.text.Durations;
+import java.time.Clock;
 import java.time.Duration;
-import java.util.List;
 
-/** The settings in force for a writer, merged from its owners, with what each append asks worked out once. Immutable. */
+/** The settings in force for a writer, with the values that every append needs computed once. Immutable. */
 final class WriterConfig {
     final StreamSettings settings;
-    /** Whether every owner has allowed deletion. */
-    final boolean retains;
 
+    /** Whether every store that shares the writer has ended {@code deferRetention}. */
+    final boolean allowsDeletion;
+
+    final Clock clock;
+    final StreamState.Recorded recorded;
     final boolean flushesAlways;
     final long syncIntervalNanos;
     final boolean hasCapacity;
@@ -24,18 +27,11 @@ final class WriterConfig {
     final long messageLimit;
     final String messageLimitName;
 
-    private final StreamSettings stated;
-    private final boolean agesByDefault;
-
-    WriterConfig(List<Owner> owners) {
-        StreamSettings defaults = StreamSettings.defaults();
-        for (Owner owner : owners) {
-            defaults = owner.defaults().with(defaults);
-        }
-        stated = ConfigOverrides.merge(owners.stream().map(Owner::statements).toList());
-        settings = defaults.with(stated);
-        retains = !owners.isEmpty() && owners.stream().allMatch(Owner::allowsDeletion);
-        agesByDefault = settings.maxAge().isPresent() && stated.maxAge().isEmpty();
+    WriterConfig(StreamSettings settings, boolean agesByDefault, boolean allowsDeletion, Clock clock) {
+        this.settings = settings;
+        this.allowsDeletion = allowsDeletion;
+        this.clock = clock;
+        recorded = StreamState.Recorded.of(settings, agesByDefault);
         flushesAlways = settings.sync() == Sync.ALWAYS;
         syncIntervalNanos = Durations.toNanos(settings.syncInterval());
         hasCapacity = settings.onLimit() != OnFull.DROP_OLDEST
@@ -47,14 +43,5 @@ final class WriterConfig {
         long maxBytes = settings.maxBytes().orElse(Long.MAX_VALUE);
         messageLimit = Math.min(maxBytes, settings.maxMessageBytes());
         messageLimitName = maxBytes < settings.maxMessageBytes() ? "max-bytes" : "max-message-bytes";
-    }
-
-    /** Returns whether every one of these values is in force, and by a statement rather than as a default. */
-    boolean includes(StreamSettings statement) {
-        return stated.with(statement).equals(stated);
-    }
-
-    StreamState.Recorded recorded() {
-        return StreamState.Recorded.of(settings, agesByDefault);
     }
 }

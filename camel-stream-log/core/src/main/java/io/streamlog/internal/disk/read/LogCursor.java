@@ -1,11 +1,12 @@
 package io.streamlog.internal.disk.read;
 
+import io.streamlog.internal.disk.log.LocalLog;
+import io.streamlog.internal.disk.log.LogTail;
 import io.streamlog.internal.disk.record.RecordView;
 import io.streamlog.internal.disk.segment.RecordCursor;
 import io.streamlog.internal.disk.segment.SegmentFolder;
 import io.streamlog.internal.disk.segment.SegmentHeader;
 import io.streamlog.internal.disk.segment.SegmentSummary;
-import io.streamlog.internal.disk.state.LogTail;
 import io.streamlog.internal.disk.state.StreamFolder;
 import io.streamlog.internal.disk.state.StreamLocator;
 import io.streamlog.internal.disk.state.StreamState;
@@ -15,6 +16,7 @@ import java.io.IOException;
 import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
 import java.util.List;
+import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -34,7 +36,10 @@ public final class LogCursor {
     private final String who;
     private LogPosition origin;
     private long position;
-    private int rewinds;
+    private boolean truncated;
+
+    /** Whether the record cursor may be ahead of the position: a record was not consumed, or a read was interrupted. */
+    private boolean cursorIsAhead;
 
     private @Nullable StreamFolder stream;
     private @Nullable LogTail tail;
@@ -51,13 +56,13 @@ public final class LogCursor {
     }
 
     /** Returns a position as it stands in {@code state}, with a warning if that has moved it back. */
-    public static LogPosition carryOver(LogPosition before, StreamState state, String who) {
+    public static LogPosition translate(LogPosition before, StreamState state, String who) {
         LogPosition now = state.translate(before);
         if (state.isOfAnotherStream(before)) {
             LOG.warn("{}: the stream was deleted and created anew, so reading starts again at its beginning.", who);
         } else if (now.offset() < before.offset()) {
             LOG.warn(
-                    "{} had passed {}, which a power cut or disk failure undid. They are given out again, so it resumes"
+                    "{} had passed {}, which a power cut or disk failure undid. Those offsets are reused, so it resumes"
                             + " at {}.",
                     who,
                     Text.offsets(now.offset(), before.offset()),
@@ -66,7 +71,7 @@ public final class LogCursor {
         return now;
     }
 
-    public long position() {
+    public long offset() {
         return position;
     }
 
@@ -74,9 +79,9 @@ public final class LogCursor {
         return origin.at(offset);
     }
 
-    /** Counts the times that the position went back, because of a power cut or because the stream was replaced. */
-    public int rewinds() {
-        return rewinds;
+    /** Returns whether the position has ever gone back, because of a power cut or because the stream was replaced. */
+    public boolean wasTruncated() {
+        return truncated;
     }
 
     public @Nullable StreamFolder stream() {
@@ -88,29 +93,38 @@ public final class LogCursor {
         return tail;
     }
 
-    /** Returns what stands in the way after {@link #next()} returned null; null at the end of the stream. */
+    /** Returns what stands in the way after {@link #peek} returned null; null at the end of the stream. */
     public @Nullable Loss loss() {
         return loss;
     }
 
-    /** Goes on at an offset within or just after the {@link #loss()}. */
-    public void skipTo(long offset) {
+    /** Moves past the record that {@link #peek} returned, or to an offset within or just after the {@link #loss()}. */
+    public void advanceTo(long offset) {
+        cursorIsAhead &= offset == position;
         position = offset;
         loss = null;
     }
 
-    /** Turns the record just returned into a loss, because its content makes no sense. */
-    public void rejectLast() {
-        position--;
-        loss = new Loss(
-                position, position + 1, cursor == null ? null : cursor.segment().dataFile());
+    /** Returns the file of the record that {@link #peek} returned. */
+    Path dataFile() {
+        return Objects.requireNonNull(cursor).segment().dataFile();
     }
 
-    /** Returns the next message's record, or null at the end or at a {@link #loss()}. */
-    public @Nullable RecordView next() throws IOException {
+    void releaseBuffer() {
+        Objects.requireNonNull(cursor).releaseBuffer();
+    }
+
+    /** Returns the record of the message at the position, without moving; or null at the end or at a {@link #loss()}. */
+    public @Nullable RecordView peek() throws IOException {
+        if (cursorIsAhead) {
+            cursor = null;
+        }
+        cursorIsAhead = true;
         for (int relocations = 0; ; relocations++) {
             try {
-                return advance();
+                RecordView record = find();
+                cursorIsAhead = record != null;
+                return record;
             } catch (NoSuchFileException e) {
                 StreamFolder vanished = stream;
                 stream = null;
@@ -123,7 +137,7 @@ public final class LogCursor {
         }
     }
 
-    private @Nullable RecordView advance() throws IOException {
+    private @Nullable RecordView find() throws IOException {
         while (loss == null && mayHaveMore()) {
             RecordCursor current = cursor;
             if (current == null) {
@@ -139,7 +153,7 @@ public final class LogCursor {
                 }
             } else if (current.nextOffset() > position) {
                 if (record.isMessage()) {
-                    position++;
+
                     return record;
                 }
                 loss = new Loss(position, current.nextOffset(), null);
@@ -290,6 +304,7 @@ public final class LogCursor {
         if (tail != null && tail.isOpen()) {
             return tail.stateAtOpen();
         }
+        tail = null;
         StreamState state = stream == null ? null : stream.readState();
         if (state == null || !state.movedTo().isEmpty()) {
             StreamFolder found = locator.find();
@@ -301,21 +316,23 @@ public final class LogCursor {
         if (stream == null) {
             return null;
         }
-        tail = LogTail.of(stream);
-        state = tail != null ? tail.stateAtOpen() : stream.readState();
+        LogTail live = LocalLog.tailOf(stream);
+        state = live != null ? live.stateAtOpen() : stream.readState();
         if (!origin.streamId().equals(state.id()) || origin.epoch() != state.epoch()) {
             adopt(state);
         }
+        // Last, since an open tail makes the next call skip all of this.
+        tail = live;
         return state;
     }
 
     private void adopt(StreamState state) {
         LogPosition before = origin.at(position);
-        origin = carryOver(before, state, who);
+        origin = translate(before, state, who);
         cursor = null;
         if (state.isOfAnotherStream(before) || origin.offset() < position) {
             position = origin.offset();
-            rewinds++;
+            truncated = true;
         }
     }
 }

@@ -1,6 +1,8 @@
 package io.streamlog.internal.disk.read;
 
 import io.streamlog.Position;
+import io.streamlog.internal.disk.log.LocalLog;
+import io.streamlog.internal.disk.log.LogTail;
 import io.streamlog.internal.disk.record.RecordView;
 import io.streamlog.internal.disk.segment.BinarySearch;
 import io.streamlog.internal.disk.segment.RecordCursor;
@@ -8,18 +10,14 @@ import io.streamlog.internal.disk.segment.SegmentFolder;
 import io.streamlog.internal.disk.segment.SegmentHeader;
 import io.streamlog.internal.disk.segment.SegmentIndex;
 import io.streamlog.internal.disk.segment.SegmentSummary;
-import io.streamlog.internal.disk.state.LogTail;
 import io.streamlog.internal.disk.state.StreamFolder;
+import io.streamlog.internal.disk.state.StreamLocator;
 import io.streamlog.internal.disk.state.StreamState;
 import io.streamlog.internal.engine.LogPosition;
-import io.streamlog.internal.text.Durations;
 import java.io.IOException;
 import java.nio.file.NoSuchFileException;
 import java.time.Clock;
-import java.time.Instant;
-import java.time.temporal.ChronoUnit;
 import java.util.List;
-import java.util.OptionalLong;
 import org.jspecify.annotations.Nullable;
 
 /** Turns a {@link Position} into an offset, reading a number of records that grows with the logarithm of the stream. */
@@ -30,51 +28,38 @@ public final class OffsetResolver {
 
     public OffsetResolver(StreamFolder stream) throws IOException {
         this.stream = stream;
-        this.tail = LogTail.of(stream);
+        this.tail = LocalLog.tailOf(stream);
         this.state = tail != null ? tail.stateAtOpen() : stream.readState();
+    }
+
+    public static LogPosition resolve(StreamLocator locator, Position position, Clock clock) {
+        return locator.withFolder("read", folder -> resolve(folder, position, clock));
     }
 
     /** Resolves a position in a stream, or in the empty one that null stands for. */
     public static LogPosition resolve(@Nullable StreamFolder stream, Position position, Clock clock)
             throws IOException {
-        long time = timeOf(position, clock).orElse(LogPosition.ANY_TIME);
+        long time = LogPosition.timeOf(position, clock).orElse(LogPosition.ANY_TIME);
         if (stream == null) {
             long offset = position instanceof Position.Offset exact ? exact.value() : 0;
             return new LogPosition(LogPosition.NO_STREAM, 0, offset, time, offset > 0);
         }
-        OffsetResolver seek = new OffsetResolver(stream);
+        OffsetResolver resolver = new OffsetResolver(stream);
         long offset;
         if (position instanceof Position.Offset exact) {
             offset = exact.value();
         } else if (position instanceof Position.FromEnd last) {
-            long end = seek.nextOffset();
-            offset = Math.min(end, Math.max(seek.firstOffset(), end - last.count()));
+            long end = resolver.nextOffset();
+            offset = Math.min(end, Math.max(resolver.firstOffset(), end - last.count()));
         } else if (position instanceof Position.First) {
-            offset = seek.firstOffset();
+            offset = resolver.firstOffset();
         } else {
-            offset = seek.offsetAt(time);
+            offset = resolver.offsetAt(time);
         }
         boolean awaited = position instanceof Position.Offset
-                && offset > seek.state.flushedOffset()
-                && offset > seek.nextOffset();
-        return new LogPosition(seek.state.id(), seek.state.epoch(), offset, time, awaited);
-    }
-
-    /** Returns the least timestamp that lies at or after a position; empty unless the position is a time. */
-    public static OptionalLong timeOf(Position position, Clock clock) {
-        if (position instanceof Position.Ago ago) {
-            return OptionalLong.of(Math.max(0, clock.millis()) - Durations.toMillis(ago.duration()));
-        }
-        if (position instanceof Position.Timestamp timestamp) {
-            Instant time = timestamp.time();
-            try {
-                return OptionalLong.of(
-                        Math.addExact(time.toEpochMilli(), time.equals(time.truncatedTo(ChronoUnit.MILLIS)) ? 0 : 1));
-            } catch (ArithmeticException beyondAnyTimestamp) {
-                return OptionalLong.of(time.isBefore(Instant.EPOCH) ? Long.MIN_VALUE : Long.MAX_VALUE);
-            }
-        }
-        return OptionalLong.empty();
+                && offset > resolver.state.flushedOffset()
+                && offset > resolver.nextOffset();
+        return new LogPosition(resolver.state.id(), resolver.state.epoch(), offset, time, awaited);
     }
 
     /** Returns the last segment that starts at or before an offset, or null. */
@@ -126,7 +111,7 @@ public final class OffsetResolver {
     private long offsetAt(long time) throws IOException {
         try {
             return offsetAt(time, segments());
-        } catch (NoSuchFileException deletedBehindTheWritersBack) {
+        } catch (NoSuchFileException deletedByAnotherProcess) {
             return offsetAt(time, stream.segments());
         }
     }

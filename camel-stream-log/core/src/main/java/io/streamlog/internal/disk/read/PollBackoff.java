@@ -1,7 +1,7 @@
 package io.streamlog.internal.disk.read;
 
 import io.streamlog.StreamLogException;
-import io.streamlog.internal.disk.state.LogTail;
+import io.streamlog.internal.disk.log.LocalLog;
 import io.streamlog.internal.disk.state.StreamFolder;
 import io.streamlog.internal.disk.state.StreamState;
 import java.io.IOException;
@@ -39,7 +39,7 @@ final class PollBackoff {
             idlePosition = position;
             idleSince = now;
         }
-        int readers = LogTail.WRITER_OPENED.size();
+        int readers = LocalLog.WRITER_OPENED.size();
         if (watched && stream != null && readers > CROWD && now - idleSince > LONGEST) {
             return WHILE_WATCHED;
         }

@@ -44,10 +44,16 @@ public final class ActiveSegment {
 
     /** Gives a prepared segment its name, from which moment readers see it. On failure it is discarded. */
     public static ActiveSegment start(SegmentFile prepared, long firstOffset) throws IOException {
-        SegmentFolder folder = SegmentFolder.in(Disk.parentOf(prepared.folder()), firstOffset);
         try {
+            SegmentFolder folder = SegmentFolder.in(Disk.parentOf(prepared.folder()), firstOffset);
+            ActiveSegment segment = new ActiveSegment(
+                    folder,
+                    prepared.header(),
+                    new SegmentMetadata(firstOffset, firstOffset, 0, 0, 0, prepared.dataEnd()));
+            segment.file = prepared;
             Disk.rename(prepared.folder(), folder.path());
-        } catch (IOException e) {
+            return segment;
+        } catch (Throwable e) {
             try {
                 prepared.discard();
             } catch (IOException suppressed) {
@@ -55,10 +61,6 @@ public final class ActiveSegment {
             }
             throw e;
         }
-        ActiveSegment segment = new ActiveSegment(
-                folder, prepared.header(), new SegmentMetadata(firstOffset, firstOffset, 0, 0, 0, prepared.dataEnd()));
-        segment.file = prepared;
-        return segment;
     }
 
     /** Takes over the segment that a clean close left, without opening its data. */
@@ -153,22 +155,18 @@ public final class ActiveSegment {
 
     /** Releases the file after a failure, leaving the rest to recovery. */
     public void abandon() throws IOException {
-        SegmentFile mapped = file;
-        file = null;
-        if (mapped != null) {
-            mapped.abandon();
+        if (file != null) {
+            file.abandon();
+            file = null;
         }
     }
 
     private void unmap(Releaser releaser) throws IOException {
         SegmentFile mapped = file;
         if (mapped != null) {
+            mapped.endAt(extent().fileLength());
+            releaser.release(mapped::abandon);
             file = null;
-            try {
-                mapped.endAt(extent().fileLength());
-            } finally {
-                releaser.release(mapped::abandon);
-            }
         }
     }
 

@@ -2,16 +2,17 @@ package io.streamlog.internal.disk.segment;
 
 import io.streamlog.StreamSettings;
 import io.streamlog.Sync;
+import io.streamlog.internal.concurrent.Monitors;
 import io.streamlog.internal.disk.fs.Disk;
 import io.streamlog.internal.disk.fs.DiskFile;
+import io.streamlog.internal.disk.fs.NoSpaceException;
 import io.streamlog.internal.text.Sizes;
 import java.io.Closeable;
 import java.io.File;
 import java.io.IOException;
 import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
-import java.util.concurrent.locks.Condition;
-import java.util.concurrent.locks.ReentrantLock;
+import java.util.function.BooleanSupplier;
 
 /**
  * Keeps a data file longer than Chronicle's write position, with real zeros, so that a full disk is an exception here
@@ -24,8 +25,10 @@ final class BlockReservation implements Closeable {
 
     private final DiskFile file;
     private final Path stream;
-    private final ReentrantLock lock = new ReentrantLock();
-    private final Condition stepEnded = lock.newCondition();
+
+    @SuppressWarnings("UnnecessaryLambda") // Created once, so that closing allocates nothing.
+    private final BooleanSupplier isStepping = () -> this.stepping;
+
     private volatile long length;
     private boolean stepping;
     private boolean closed;
@@ -51,7 +54,7 @@ final class BlockReservation implements Closeable {
         long free = disk.getUsableSpace();
         long least = settings.minFreeBytes(total);
         if (total > 0 && free - bytes < least) {
-            throw new IOException("No space left above min-free-bytes (" + Sizes.format(least) + "): "
+            throw new NoSpaceException("No space left above min-free-bytes (" + Sizes.format(least) + "): "
                     + Sizes.format(free) + " is free and " + Sizes.format(bytes) + " is needed");
         }
     }
@@ -74,18 +77,13 @@ final class BlockReservation implements Closeable {
     }
 
     boolean extend(long needed, StreamSettings settings, Preparation preparation) throws IOException {
-        lock.lock();
-        try {
+        synchronized (this) {
             // The step itself runs unlocked, so that the appender goes on after one step, however many follow it.
-            while (stepping && needed > length) {
-                stepEnded.awaitUninterruptibly();
-            }
+            Monitors.waitWhile(this, () -> stepping && needed > length);
             if (closed || needed <= length) {
                 return !closed;
             }
             stepping = true;
-        } finally {
-            lock.unlock();
         }
         try {
             step(needed, settings, preparation);
@@ -135,26 +133,15 @@ final class BlockReservation implements Closeable {
         length = target;
     }
 
-    private void endStep() {
-        lock.lock();
-        try {
-            stepping = false;
-            stepEnded.signalAll();
-        } finally {
-            lock.unlock();
-        }
+    /** Waits for a step in progress, and refuses later ones. */
+    synchronized void refuseSteps() {
+        closed = true;
+        Monitors.waitWhile(this, isStepping);
     }
 
-    private void refuseSteps() {
-        lock.lock();
-        try {
-            closed = true;
-            while (stepping) {
-                stepEnded.awaitUninterruptibly();
-            }
-        } finally {
-            lock.unlock();
-        }
+    private synchronized void endStep() {
+        stepping = false;
+        notifyAll();
     }
 
     private void giveBack(IOException failure) {

@@ -11,11 +11,12 @@ import java.util.zip.CRC32C;
  * never keeps a deleted segment's space in use. Loads grow while the file is read in sequence. Not thread-safe.
  */
 final class ReadBuffer {
+    private static final byte[] EMPTY = {};
     private static final int SMALLEST_LOAD = 4 << 10;
     private static final int LARGEST_LOAD = 128 << 10;
 
     private final Path file;
-    private byte[] bytes = {};
+    private byte[] bytes = EMPTY;
     private long start;
     private int length;
     private int nextLoad = SMALLEST_LOAD;
@@ -66,7 +67,7 @@ final class ReadBuffer {
         length = 0;
         nextLoad = SMALLEST_LOAD;
         if (bytes.length > LARGEST_LOAD) {
-            bytes = new byte[0];
+            bytes = EMPTY;
         }
     }
 

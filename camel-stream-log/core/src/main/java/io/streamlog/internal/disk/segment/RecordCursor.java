@@ -114,6 +114,12 @@ public final class RecordCursor {
         return null;
     }
 
+    /** Frees the buffer, and with it the record last returned. */
+    public void releaseBuffer() {
+        window.forget();
+        view.point(window.bytes(), 0, 0);
+    }
+
     /** Moves past damage to the next intact record. Returns false, staying put, if the file has no more. */
     public boolean skipDamage() throws IOException {
         window.forget();

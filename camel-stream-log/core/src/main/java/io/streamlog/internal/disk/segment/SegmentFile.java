@@ -70,7 +70,7 @@ public final class SegmentFile {
             file.append(opening);
             file.reserveFor(firstRecord, settings);
             return file;
-        } catch (IOException e) {
+        } catch (Throwable e) {
             release(file, data, e);
             Disk.discard(folder, e);
             throw e;
@@ -102,7 +102,7 @@ public final class SegmentFile {
                     segment.path(), header, reservation, extent.dataEnd(), firstRecord, settings.segmentBytes());
             reservation.cutBack();
             return file;
-        } catch (IOException e) {
+        } catch (Throwable e) {
             try {
                 data.truncate(extent.fileLength());
             } catch (IOException suppressed) {
@@ -186,12 +186,14 @@ public final class SegmentFile {
 
     /** Closes and unmaps the file as it is. */
     void abandon() throws IOException {
+        // First, since a background step that touched an unmapped page would end the JVM.
+        reservation.refuseSteps();
         try (queue) {
             reservation.close();
         }
     }
 
-    private static void release(@Nullable SegmentFile file, @Nullable DiskFile data, IOException failure) {
+    private static void release(@Nullable SegmentFile file, @Nullable DiskFile data, Throwable failure) {
         try {
             if (file != null) {
                 file.abandon();

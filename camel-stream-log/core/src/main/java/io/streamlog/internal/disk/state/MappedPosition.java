@@ -15,9 +15,13 @@ import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
 import java.util.Arrays;
 import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
-/** A consumer name in the hands of its one holder, who stores a position after every message. Not thread-safe. */
+/** The lock on a consumer name, and its position file, mapped so that a commit needs no system call. Not thread-safe. */
 public final class MappedPosition implements AutoCloseable {
+    private static final Logger LOG = LoggerFactory.getLogger(MappedPosition.class);
+
     /** Where the holder's pid and host stand, as text for errors, behind the first slot's block. */
     private static final int HOLDER_AT = 1024;
 
@@ -31,37 +35,41 @@ public final class MappedPosition implements AutoCloseable {
     private long sequence;
     private LogPosition stored;
 
-    /** Chooses the position to hold. */
-    public interface Choice {
-        LogPosition choose(@Nullable LogPosition stored) throws IOException;
+    /** Supplies the position to start from, once the name is held. */
+    public interface Start {
+        LogPosition get() throws IOException;
     }
 
-    private MappedPosition(StreamFolder stream, String consumer, FileLocks.Lock lock, Choice choice)
+    private MappedPosition(StreamFolder stream, String consumer, FileLocks.Lock lock, LogPosition start)
             throws IOException {
         PositionFiles positions = new PositionFiles(stream);
         this.stream = stream;
         this.file = positions.fileOf(consumer);
         this.lock = lock;
-        try (FileLocks.Lock ignored = stream.lockMaintenance()) {
-            stored = choice.choose(positions.read(consumer));
-            // Also gives both pages real blocks, without which the mapping could fault.
-            sequence = positions.write(consumer, stored);
-        }
-        mapping = new SmallMapping(file, TwoSlotFile.FILE_BYTES);
-        mapping.write(HOLDER_AT, Arrays.copyOf(ProcessName.NAME.getBytes(UTF_8), HOLDER_BYTES), HOLDER_BYTES);
+        this.stored = start;
+        // Also gives both pages real blocks, without which the mapping could fault.
+        this.sequence = positions.write(consumer, start);
+        this.mapping = new SmallMapping(file, TwoSlotFile.FILE_BYTES);
     }
 
     /** Takes a consumer name, or returns null if it is held. */
-    public static @Nullable MappedPosition tryHold(StreamFolder stream, String consumer, Choice choice)
+    public static @Nullable MappedPosition tryHold(StreamFolder stream, String consumer, Start start)
             throws IOException {
         FileLocks.Lock lock = stream.tryLockConsumer(consumer);
         if (lock == null) {
             return null;
         }
+        MappedPosition held = null;
         try {
-            return new MappedPosition(stream, consumer, lock, choice);
-        } catch (IOException | RuntimeException e) {
-            lock.close();
+            held = new MappedPosition(stream, consumer, lock, start.get());
+            held.mapping.write(HOLDER_AT, Arrays.copyOf(ProcessName.NAME.getBytes(UTF_8), HOLDER_BYTES), HOLDER_BYTES);
+            return held;
+        } catch (Throwable e) {
+            if (held != null) {
+                held.close();
+            } else {
+                lock.close();
+            }
             throw e;
         }
     }
@@ -102,11 +110,11 @@ public final class MappedPosition implements AutoCloseable {
 
     /** Stores a position so that it survives the process, though not yet a power cut. */
     public void store(LogPosition position) throws IOException {
-        sequence++;
+        // The sequence moves only afterwards, so that a failed write is repeated in the same slot and spares the other.
+        long next = sequence + 1;
         mapping.write(
-                TwoSlotFile.positionOf(sequence),
-                PositionFiles.encode(block, sequence, position),
-                PositionFiles.BLOCK_BYTES);
+                TwoSlotFile.positionOf(next), PositionFiles.encode(block, next, position), PositionFiles.BLOCK_BYTES);
+        sequence = next;
         stored = position;
     }
 
@@ -117,9 +125,13 @@ public final class MappedPosition implements AutoCloseable {
 
     /** Frees the name, without forcing the position. */
     @Override
-    public void close() throws IOException {
-        try (FileLocks.Lock ignored = lock) {
+    public void close() {
+        try {
             mapping.close();
+        } catch (IOException e) {
+            LOG.warn("Cannot unmap {}: {}", file, e.toString());
+        } finally {
+            lock.close();
         }
     }
 }

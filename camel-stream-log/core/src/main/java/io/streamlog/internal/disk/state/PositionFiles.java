@@ -132,7 +132,7 @@ public final class PositionFiles {
     }
 
     static byte[] encode(ByteBuffer block, long sequence, LogPosition position) {
-        block.putLong(sequence);
+        Block.restart(block).putLong(sequence);
         Block.putId(block, position.streamId());
         block.putLong(position.epoch()).putLong(position.offset()).putLong(position.notBefore());
         block.put((byte) (position.awaited() ? 1 : 0));

@@ -13,6 +13,7 @@ import java.util.function.UnaryOperator;
 public final class StateFile {
     private final Path file;
     private long sequence;
+    private boolean closed;
     private volatile StreamState state;
 
     public StateFile(StreamFolder folder) throws IOException {
@@ -56,7 +57,15 @@ public final class StateFile {
         write(change.apply(state), 2);
     }
 
+    /** Waits for a change in progress and refuses later ones, so that none outlives the writer's lock. */
+    public synchronized void close() {
+        closed = true;
+    }
+
     private void write(StreamState changed, int slots) throws IOException {
+        if (closed) {
+            throw new IOException("the writer has closed");
+        }
         try (DiskFile out = Disk.openToWrite(file)) {
             for (int i = 0; i < slots; i++) {
                 out.write(TwoSlotFile.positionOf(sequence + 1), changed.toBlock(sequence + 1), Disk.PAGE);

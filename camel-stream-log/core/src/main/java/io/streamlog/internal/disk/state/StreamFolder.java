@@ -23,11 +23,13 @@ public record StreamFolder(String name, Path path) {
     public static final String LOCK_FILE = "lock";
     public static final String CONSUMERS_FOLDER = "consumers";
 
+    /** How long an administrative operation waits for the maintenance lock. */
+    public static final Duration LOCK_WAIT = Duration.ofSeconds(30);
+
     private static final long WRITER_LOCK = 0;
     private static final long MAINTENANCE_LOCK = 1;
     private static final long MOVE_LOCK = 2;
     private static final long FIRST_CONSUMER_LOCK = 1024;
-    private static final Duration MAINTENANCE_PATIENCE = Duration.ofSeconds(30);
 
     public Path stateFile() {
         return path.resolve(STATE_FILE);
@@ -74,21 +76,24 @@ public record StreamFolder(String name, Path path) {
         return lock;
     }
 
-    /** Takes the brief lock under which segments are deleted and positions are created or moved. */
+    /** Takes the lock under which positions are created or moved back, and under which a deletion relies on them. */
     public FileLocks.Lock lockMaintenance() throws IOException {
-        FileLocks.Lock lock = FileLocks.tryLock(lockFile(), MAINTENANCE_LOCK, MAINTENANCE_PATIENCE);
+        return lockMaintenance(LOCK_WAIT);
+    }
+
+    public FileLocks.Lock lockMaintenance(Duration timeout) throws IOException {
+        FileLocks.Lock lock = tryLockMaintenance(timeout);
         if (lock == null) {
             throw new StreamLockedException(
-                    "Another process has been trimming stream '" + name + "' in " + path + ", or moving one of its"
-                            + " positions, for " + MAINTENANCE_PATIENCE.toSeconds()
-                            + " seconds. If it is suspended, resume or stop it.",
+                    "Stream '" + name + "' in " + path + " is being trimmed, repaired or moved, or one of its"
+                            + " positions is being changed. Try again; if the process doing that is suspended, resume or stop it.",
                     null);
         }
         return lock;
     }
 
-    public FileLocks.@Nullable Lock tryLockMaintenance(Duration patience) throws IOException {
-        return FileLocks.tryLock(lockFile(), MAINTENANCE_LOCK, patience);
+    public FileLocks.@Nullable Lock tryLockMaintenance(Duration timeout) throws IOException {
+        return FileLocks.tryLock(lockFile(), MAINTENANCE_LOCK, timeout);
     }
 
     /** Takes the lock that keeps two moves of one stream apart. */

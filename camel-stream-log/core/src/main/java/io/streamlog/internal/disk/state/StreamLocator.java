@@ -3,6 +3,7 @@ package io.streamlog.internal.disk.state;
 import io.streamlog.StreamLogException;
 import java.io.IOException;
 import java.nio.file.NoSuchFileException;
+import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /** Finds one stream among the data directories. Ask again whenever its folder seems gone: it may have moved. */
@@ -20,14 +21,22 @@ public interface StreamLocator {
 
     StreamFolder findOrCreate() throws IOException;
 
+    /** Returns where the stream was last found, without any I/O. */
+    @Nullable
+    StreamFolder lastFound();
+
     /** Returns the exception for a failure to do something to this stream, such as "read". */
     StreamLogException failure(String verb, IOException cause);
 
     /** Runs an operation on the stream's folder, again if the folder moves from under it. */
     default <T> T withFolder(String verb, Operation<T> operation) {
+        return withFolder(verb, false, operation);
+    }
+
+    default <T> T withFolder(String verb, boolean create, Operation<T> operation) {
         try {
             for (int attempt = 1; ; attempt++) {
-                StreamFolder folder = find();
+                StreamFolder folder = create ? findOrCreate() : find();
                 try {
                     return operation.run(folder);
                 } catch (NoSuchFileException e) {
@@ -41,6 +50,11 @@ public interface StreamLocator {
         }
     }
 
+    /** As {@link #withFolder(String, Operation)}, creating the stream if need be. */
+    default <T> T withCreatedFolder(String verb, FolderOperation<T> operation) {
+        return withFolder(verb, true, folder -> operation.run(Objects.requireNonNull(folder)));
+    }
+
     /** Tells a stream that has lost its state file from a disk that has failed. */
     static NoSuchFileException explainMissing(@Nullable StreamFolder folder, NoSuchFileException missing)
             throws IOException {
@@ -48,6 +62,11 @@ public interface StreamLocator {
             throw StateFile.damaged(folder, "is missing");
         }
         return missing;
+    }
+
+    /** Work on the folder of a stream that exists. */
+    interface FolderOperation<T> {
+        T run(StreamFolder folder) throws IOException;
     }
 
     /** Work on a folder, which is null if the stream has not been created. */

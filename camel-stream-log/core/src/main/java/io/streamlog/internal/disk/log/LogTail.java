@@ -1,26 +1,20 @@
-package io.streamlog.internal.disk.state;
+package io.streamlog.internal.disk.log;
 
 import io.streamlog.internal.concurrent.Listeners;
 import io.streamlog.internal.disk.segment.SegmentFolder;
+import io.streamlog.internal.disk.state.StreamFolder;
+import io.streamlog.internal.disk.state.StreamState;
+import io.streamlog.internal.engine.LogPosition;
 import java.io.IOException;
-import java.nio.file.Path;
 import java.util.AbstractList;
 import java.util.Arrays;
 import java.util.List;
-import java.util.Map;
-import java.util.concurrent.ConcurrentHashMap;
-import org.jspecify.annotations.Nullable;
 
 /**
  * What a writer tells the readers in its JVM, so that they neither poll nor ask the disk where the stream ends. One
  * thread at a time changes it.
  */
 public final class LogTail {
-    /** Woken when any stream gains a writer. */
-    public static final Listeners WRITER_OPENED = new Listeners();
-
-    private static final Map<Path, LogTail> OPEN = new ConcurrentHashMap<>();
-
     private final StreamFolder folder;
     private final StreamState stateAtOpen;
     private final Listeners listeners = new Listeners();
@@ -29,20 +23,11 @@ public final class LogTail {
     private volatile long[] segmentStarts = {};
     private volatile boolean open = true;
 
-    public LogTail(StreamFolder folder, StreamState stateAtOpen, long firstOffset) {
+    LogTail(StreamFolder folder, StreamState stateAtOpen, long firstOffset) {
         this.folder = folder;
         this.stateAtOpen = stateAtOpen;
         this.firstOffset = firstOffset;
         this.nextOffset = stateAtOpen.flushedOffset();
-    }
-
-    public static @Nullable LogTail of(StreamFolder folder) {
-        return OPEN.get(folder.path());
-    }
-
-    public void publish() {
-        OPEN.put(folder.path(), this);
-        WRITER_OPENED.wake();
     }
 
     /** Returns the state as the writer opened it. Its id and epoch hold while the tail is open. */
@@ -67,28 +52,27 @@ public final class LogTail {
         return listeners;
     }
 
-    public void appendedUpTo(long offset) {
+    void setNextOffset(long offset) {
         nextOffset = offset;
     }
 
-    /** Kept apart from {@link #appendedUpTo} so that the system call falls outside the append lock. Thread-safe. */
-    public void wakeReaders() {
-        listeners.wake();
+    LogPosition end() {
+        return new LogPosition(stateAtOpen.id(), stateAtOpen.epoch(), nextOffset, LogPosition.ANY_TIME, false);
     }
 
     /** Takes the first offset of each segment, oldest first. The array is never changed afterwards. */
-    public void segmentsAre(long[] firstOffsets) {
+    void setSegments(long[] firstOffsets) {
         segmentStarts = firstOffsets;
     }
 
-    public void oldestSegmentIsGone() {
+    void removeOldestSegment() {
         long[] starts = segmentStarts;
-        segmentsAre(Arrays.copyOfRange(starts, 1, starts.length));
+        setSegments(Arrays.copyOfRange(starts, 1, starts.length));
     }
 
     /**
      * Returns the stream's segments without listing its folder, which takes as long as the stream is. If the oldest has
-     * been deleted behind the writer's back, the folder is listed after all.
+     * been deleted without the writer's knowledge, the folder is listed after all.
      */
     public List<SegmentFolder> segments() throws IOException {
         long[] starts = segmentStarts;
@@ -108,13 +92,13 @@ public final class LogTail {
         };
     }
 
-    public void deletedUpTo(long offset) {
+    void setFirstOffset(long offset) {
         firstOffset = offset;
     }
 
-    public void close() {
+    void close() {
         open = false;
-        OPEN.remove(folder.path(), this);
+
         listeners.wake();
     }
 }

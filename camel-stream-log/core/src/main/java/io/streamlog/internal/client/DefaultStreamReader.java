@@ -1,27 +1,27 @@
-package io.streamlog.internal.disk.read;
+package io.streamlog.internal.client;
 
 import io.streamlog.ReadOptions;
 import io.streamlog.StoredMessage;
 import io.streamlog.StreamReader;
 import io.streamlog.internal.concurrent.Signal;
-import io.streamlog.internal.disk.state.StreamLocator;
-import io.streamlog.internal.engine.LogPosition;
+import io.streamlog.internal.engine.Log;
+import io.streamlog.internal.reader.RangeReader;
 import io.streamlog.internal.text.Durations;
 import java.time.Clock;
 import java.time.Duration;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
-/** A {@link LogReader} that can wait, and that another thread can close. */
-public final class BlockingReader implements StreamReader {
-    private final LogReader reader;
+/** A {@link RangeReader} that can wait, and that another thread can close. */
+final class DefaultStreamReader implements StreamReader {
+    private final RangeReader reader;
     private final Consumer<StreamReader> onClose;
     private final Signal signal = new Signal();
     private volatile boolean closed;
 
-    public BlockingReader(StreamLocator locator, ReadOptions options, Clock clock, Consumer<StreamReader> onClose) {
-        LogPosition start = LogReader.resolve(locator, options.start(), clock);
-        this.reader = new LogReader(locator, start, options, clock, "A reader of stream '" + locator.name() + "'");
+    DefaultStreamReader(Log log, ReadOptions options, Clock clock, Consumer<StreamReader> onClose) {
+        String who = "A reader of stream '" + log.name() + "'";
+        this.reader = new RangeReader(log, log.resolve(options.start()), options, clock, who);
         this.onClose = onClose;
     }
 
@@ -55,13 +55,13 @@ public final class BlockingReader implements StreamReader {
             }
             return message;
         } finally {
-            reader.stopListening(signal);
+            reader.cursor().stopListening(signal);
         }
     }
 
     @Override
     public long position() {
-        return reader.source().position();
+        return reader.cursor().offset();
     }
 
     @Override

@@ -7,7 +7,7 @@ import io.streamlog.StreamStore;
 import io.streamlog.Streams;
 import io.streamlog.TestClock;
 import io.streamlog.internal.concurrent.Signal;
-import io.streamlog.internal.disk.state.LogTail;
+import io.streamlog.internal.disk.log.LocalLog;
 import io.streamlog.internal.disk.state.StreamFolder;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -17,7 +17,7 @@ import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
-class PollingTest {
+class PollBackoffTest {
     private static final long SECOND = Duration.ofSeconds(1).toNanos();
 
     private final List<Signal> crowd = Stream.generate(Signal::new).limit(100).toList();
@@ -28,7 +28,7 @@ class PollingTest {
 
     @AfterEach
     void dismissTheCrowd() {
-        crowd.forEach(LogTail.WRITER_OPENED::remove);
+        crowd.forEach(LocalLog.WRITER_OPENED::remove);
     }
 
     @Test
@@ -37,14 +37,14 @@ class PollingTest {
         try (StreamStore store = StreamStore.open(directory)) {
             Streams.append(store.stream("orders"), 1);
         }
-        crowd.forEach(LogTail.WRITER_OPENED::add);
+        crowd.forEach(LocalLog.WRITER_OPENED::add);
         assertThat(polling.watch(stream)).isTrue();
         await().atMost(Duration.ofMinutes(1)).until(() -> polling.pauseNanos(1, stream) > SECOND);
         assertThat(polling.watch(stream)).isFalse();
 
         try (StreamStore store = Streams.open(directory, new TestClock(), "sync-interval=1h")) {
             Streams.append(store.stream("orders"), 1);
-            crowd.forEach(LogTail.WRITER_OPENED::add);
+            crowd.forEach(LocalLog.WRITER_OPENED::add);
             assertThat(polling.watch(stream)).isTrue();
             assertThat(polling.pauseNanos(1, stream)).isLessThanOrEqualTo(SECOND);
         }

@@ -10,4 +10,4 @@ import java.util.List;
  * @param lastIsOpen whether the last is unsealed
  * @param nextOffset the end of the stream
  */
-public record Snapshot(List<SegmentMetadata> extents, boolean lastIsOpen, long nextOffset) {}
+public record SegmentList(List<SegmentMetadata> extents, boolean lastIsOpen, long nextOffset) {}

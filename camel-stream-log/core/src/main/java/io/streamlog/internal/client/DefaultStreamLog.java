@@ -1,0 +1,100 @@
+package io.streamlog.internal.client;
+
+import io.streamlog.Position;
+import io.streamlog.ReadOptions;
+import io.streamlog.StreamLog;
+import io.streamlog.StreamReader;
+import io.streamlog.StreamSettings;
+import io.streamlog.StreamWriter;
+import io.streamlog.Subscription;
+import io.streamlog.SubscriptionOptions;
+import io.streamlog.WriterMetrics;
+import io.streamlog.internal.engine.Log;
+import io.streamlog.internal.text.Names;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A stream of a {@link DefaultStreamStore}. It has no state of its own, so two for the same stream are equal.
+ *
+ * @param store its store
+ * @param log the engine's handle
+ */
+public record DefaultStreamLog(DefaultStreamStore store, Log log) implements StreamLog {
+    @Override
+    public String name() {
+        return log.name();
+    }
+
+    /** Returns the settings in force. Cheap enough to call for every message. */
+    public StreamSettings settings() {
+        return log.appender().settings();
+    }
+
+    /** Returns a condition that needs an operator although sends work, or null. */
+    public @Nullable String warning() {
+        return log.appender().warning();
+    }
+
+    @Override
+    public Statement configure(StreamSettings settings, String origin) {
+        store.context().requireOpen();
+        if (settings.stated().isEmpty()) {
+            return () -> {};
+        }
+        store.logs().pin(log);
+        Statement statement = log.config().add(settings, origin, log.appender().sharedConfigs());
+        try {
+            log.appender().reconfigure();
+            return statement;
+        } catch (RuntimeException | Error e) {
+            statement.close();
+            throw e;
+        }
+    }
+
+    @Override
+    public StreamWriter writer() {
+        store.context().requireOpen();
+        log.appender().open();
+        return new DefaultStreamWriter(log);
+    }
+
+    @Override
+    public StreamReader read(ReadOptions options) {
+        store.context().requireOpen();
+        return store.openReader(log, options);
+    }
+
+    @Override
+    public Subscription subscribe(SubscriptionOptions options) {
+        store.context().requireOpen();
+        return store.openSubscription(log, options);
+    }
+
+    @Override
+    public void registerConsumer(String consumerName, Position start) {
+        store.context().requireOpen();
+        Names.check("consumer", consumerName);
+        log.offsets().register(consumerName, start);
+    }
+
+    @Override
+    public long firstOffset() {
+        return log.resolve(Position.first()).offset();
+    }
+
+    @Override
+    public long nextOffset() {
+        return log.resolve(Position.end()).offset();
+    }
+
+    @Override
+    public WriterMetrics metrics() {
+        return log.appender().metrics();
+    }
+
+    @Override
+    public String toString() {
+        return "stream '" + name() + "'";
+    }
+}

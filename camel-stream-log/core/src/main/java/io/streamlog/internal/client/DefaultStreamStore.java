@@ -1,0 +1,120 @@
+package io.streamlog.internal.client;
+
+import io.streamlog.ReadOptions;
+import io.streamlog.StreamAdmin;
+import io.streamlog.StreamLog;
+import io.streamlog.StreamReader;
+import io.streamlog.StreamStore;
+import io.streamlog.Subscription;
+import io.streamlog.SubscriptionOptions;
+import io.streamlog.internal.concurrent.Closer;
+import io.streamlog.internal.concurrent.Scheduler;
+import io.streamlog.internal.engine.ConfigOverrides;
+import io.streamlog.internal.engine.Engine;
+import io.streamlog.internal.engine.Log;
+import io.streamlog.internal.engine.StoreContext;
+import io.streamlog.internal.subscription.DefaultSubscription;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.locks.ReentrantLock;
+
+/** A store over any {@link Engine}. It drives the timer, and closes what it has handed out. */
+public final class DefaultStreamStore implements StreamStore {
+    private final StoreContext context;
+    private final Engine engine;
+    private final LogCache logs;
+    private final Set<StreamReader> readers = ConcurrentHashMap.newKeySet();
+    private final Set<DefaultSubscription> subscriptions = ConcurrentHashMap.newKeySet();
+
+    /** Keeps a tick from touching the storage once {@link #close} has returned. */
+    private final ReentrantLock timerLock = new ReentrantLock();
+
+    private int ticks;
+
+    public DefaultStreamStore(StoreContext context, Engine engine) {
+        this.context = context;
+        this.engine = engine;
+        this.logs = new LogCache(name -> engine.log(name, new ConfigOverrides(name, context.defaults())));
+        context.scheduler().repeat(this::tick, StoreContext.TICK_MILLIS);
+    }
+
+    @Override
+    public StreamLog stream(String name) {
+        context.requireOpen();
+        return new DefaultStreamLog(this, logs.get(name));
+    }
+
+    @Override
+    public StreamAdmin admin() {
+        return engine.admin();
+    }
+
+    @Override
+    public void applyRetention() {
+        context.requireOpen();
+        context.allowDeletion();
+        logs.all().forEach(log -> log.appender().applyRetention());
+        engine.applyRetention();
+    }
+
+    /** Every step can be repeated, so that a second call finishes what an error interrupted. */
+    @Override
+    public void close() {
+        timerLock.lock();
+        try {
+            context.markClosed();
+            Closer closer = new Closer();
+            readers.forEach(reader -> closer.run(reader::close));
+            subscriptions.forEach(subscription -> closer.run(subscription::close));
+            logs.all().forEach(log -> closer.run(log.appender()::close));
+            closer.run(engine::close);
+            closer.run(context.scheduler()::stop);
+            closer.throwIfFailed();
+        } finally {
+            timerLock.unlock();
+        }
+    }
+
+    StoreContext context() {
+        return context;
+    }
+
+    LogCache logs() {
+        return logs;
+    }
+
+    StreamReader openReader(Log log, ReadOptions options) {
+        StreamReader reader = new DefaultStreamReader(log, options, context.clock(), readers::remove);
+        readers.add(reader);
+        if (context.isClosed()) {
+            reader.close();
+        }
+        return reader;
+    }
+
+    Subscription openSubscription(Log log, SubscriptionOptions options) {
+        DefaultSubscription subscription =
+                new DefaultSubscription(log, options, context.clock(), subscriptions::remove);
+        subscriptions.add(subscription);
+        if (context.isClosed()) {
+            subscription.close();
+        }
+        subscription.start();
+        return subscription;
+    }
+
+    private void tick() {
+        timerLock.lock();
+        try {
+            if (context.isClosed()) {
+                return;
+            }
+            Scheduler.runLogged(engine::tick);
+            if (++ticks % StoreContext.TICKS_PER_SECOND == 0) {
+                subscriptions.forEach(subscription -> Scheduler.runLogged(subscription::maintain));
+            }
+        } finally {
+            timerLock.unlock();
+        }
+    }
+}

@@ -1,0 +1,153 @@
+package io.streamlog.internal.client;
+
+import io.streamlog.DiskFailedException;
+import io.streamlog.DiskFullException;
+import io.streamlog.Message;
+import io.streamlog.OnFull;
+import io.streamlog.Receipt;
+import io.streamlog.StreamFullException;
+import io.streamlog.StreamLockedException;
+import io.streamlog.StreamLogException;
+import io.streamlog.StreamSettings;
+import io.streamlog.StreamWriter;
+import io.streamlog.Units;
+import io.streamlog.internal.concurrent.Signal;
+import io.streamlog.internal.engine.Appender;
+import io.streamlog.internal.engine.Log;
+import io.streamlog.internal.text.Durations;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicReference;
+import org.jspecify.annotations.Nullable;
+
+/** Decides whether a refused append waits or fails, and reports lost messages to their sender. */
+final class DefaultStreamWriter implements StreamWriter {
+    private static final long SHORTEST_PAUSE = TimeUnit.MILLISECONDS.toNanos(1);
+    private static final long LONGEST_PAUSE = TimeUnit.MILLISECONDS.toNanos(100);
+
+    private final Log log;
+    private final Appender appender;
+    private final Signal unblocked = new Signal();
+    private final AtomicReference<@Nullable StreamLogException> reportedLoss;
+    private volatile boolean blocking = true;
+    private volatile boolean closed;
+
+    DefaultStreamWriter(Log log) {
+        this.log = log;
+        this.appender = log.appender();
+        this.reportedLoss = new AtomicReference<>(appender.lastLoss());
+    }
+
+    @Override
+    public Receipt append(Message message) {
+        return append(List.of(message)).get(0);
+    }
+
+    @Override
+    public List<Receipt> append(List<Message> messages) {
+        if (closed) {
+            throw new IllegalStateException("This writer of stream '" + log.name() + "' is closed.");
+        }
+        List<Receipt> receipts = new ArrayList<>(messages.size());
+        try {
+            StreamLogException refusal = appender.tryAppend(messages, receipts);
+            if (refusal != null) {
+                appendWhenAccepted(messages, receipts, refusal);
+            }
+        } catch (StreamLogException e) {
+            appender.stats().countRejected(e);
+            throw e;
+        }
+        appender.stats().countAppended(receipts.size());
+        return receipts;
+    }
+
+    @Override
+    public void flush() {
+        long start = System.nanoTime();
+        for (StreamLogException refusal = appender.tryFlush(); refusal != null; refusal = appender.tryFlush()) {
+            pause(refusal, System.nanoTime() - start, Long.MAX_VALUE);
+        }
+        StreamLogException reported = reportedLoss.get();
+        StreamLogException loss = appender.lastLoss();
+        if (loss != null && !loss.equals(reported)) {
+            DiskFailedException lost = lost("Messages appended since the last flush", loss);
+            reportedLoss.compareAndSet(reported, loss);
+            throw lost;
+        }
+    }
+
+    @Override
+    public void stopBlocking() {
+        blocking = false;
+        unblocked.wakeAll();
+    }
+
+    @Override
+    public void close() {
+        closed = true;
+        stopBlocking();
+    }
+
+    private void appendWhenAccepted(List<Message> messages, List<Receipt> receipts, StreamLogException firstRefusal) {
+        long start = System.nanoTime();
+        for (StreamLogException refusal = firstRefusal; refusal != null; ) {
+            StreamLogException lossBefore = appender.lastLoss();
+            boolean partlyStored = !receipts.isEmpty();
+            awaitRetry(refusal, System.nanoTime() - start);
+            refusal = appender.tryAppend(messages, receipts);
+            StreamLogException loss = appender.lastLoss();
+            if (partlyStored && loss != null && !loss.equals(lossBefore)) {
+                throw lost("The first messages of this list", loss);
+            }
+        }
+    }
+
+    private void awaitRetry(StreamLogException refusal, long waitedNanos) {
+        if (refusal instanceof StreamLockedException) {
+            pause(refusal, waitedNanos, Long.MAX_VALUE);
+            return;
+        }
+        StreamSettings settings = appender.settings();
+        if ((refusal instanceof DiskFullException ? settings.onDiskFull() : settings.onLimit()) != OnFull.BLOCK) {
+            throw refusal;
+        }
+        long leftNanos = Durations.toNanos(settings.blockTimeout()) - waitedNanos;
+        if (leftNanos <= 0) {
+            String timeout = Units.formatDuration(settings.blockTimeout());
+            throw explain(refusal, "The send waited for block-timeout, " + timeout + ".");
+        }
+        pause(refusal, waitedNanos, leftNanos);
+    }
+
+    /** Polls, because room can come from another process or from a disk that grows, and neither raises an event. */
+    private void pause(StreamLogException refusal, long waitedNanos, long leftNanos) {
+        long seen = unblocked.version();
+        if (!blocking) {
+            throw explain(refusal, "The send did not wait, because its sender is stopping.");
+        }
+        try {
+            long nanos = Math.max(SHORTEST_PAUSE, Math.min(LONGEST_PAUSE, waitedNanos / 2));
+            unblocked.await(seen, Math.min(leftNanos, nanos));
+        } catch (InterruptedException e) {
+            Thread.currentThread().interrupt();
+            throw explain(refusal, "The send was interrupted while it waited.");
+        }
+    }
+
+    private DiskFailedException lost(String which, StreamLogException loss) {
+        return new DiskFailedException(
+                which + " to stream '" + log.name() + "' were lost. Append them again. " + loss.getMessage(), loss);
+    }
+
+    private static StreamLogException explain(StreamLogException refusal, String ending) {
+        String message = refusal.getMessage() + " " + ending;
+        if (refusal instanceof StreamLockedException) {
+            return new StreamLockedException(message, null);
+        }
+        return refusal instanceof DiskFullException
+                ? new DiskFullException(message, refusal.getCause())
+                : new StreamFullException(message, null);
+    }
+}

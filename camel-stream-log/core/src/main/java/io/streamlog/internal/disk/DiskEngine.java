@@ -1,0 +1,133 @@
+package io.streamlog.internal.disk;
+
+import io.streamlog.StreamAdmin;
+import io.streamlog.internal.concurrent.Scheduler;
+import io.streamlog.internal.disk.admin.DiskAdmin;
+import io.streamlog.internal.disk.chronicle.ChronicleRuntime;
+import io.streamlog.internal.disk.chronicle.QueueAppender;
+import io.streamlog.internal.disk.directory.Directories;
+import io.streamlog.internal.disk.directory.DirectoryLocator;
+import io.streamlog.internal.disk.offsets.DiskOffsetLease;
+import io.streamlog.internal.engine.ConfigOverrides;
+import io.streamlog.internal.engine.Engine;
+import io.streamlog.internal.engine.Log;
+import io.streamlog.internal.engine.StoreContext;
+import java.nio.file.Path;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Map;
+import java.util.NavigableSet;
+import java.util.Objects;
+import java.util.Set;
+import java.util.TreeSet;
+import java.util.concurrent.ConcurrentHashMap;
+import org.jspecify.annotations.Nullable;
+
+/** Keeps streams in local directories. Its timer visits only the streams that have work to do. */
+public final class DiskEngine implements Engine {
+    private final StoreContext context;
+    private final Directories directories;
+    private final StreamAdmin admin;
+    private final @Nullable IdleStreamCleaner idleStreams;
+    private final DiskWarnings warnings = new DiskWarnings();
+    private final Set<DiskOffsetLease> leases = ConcurrentHashMap.newKeySet();
+
+    /** A map for the sake of its atomic conditional removal. */
+    private final Map<DiskLog, Boolean> ticked = new ConcurrentHashMap<>();
+
+    /** Streams whose idle writer was closed, by when their retention is next due. Only the timer touches it. */
+    private final NavigableSet<Wakeup> wakeups = new TreeSet<>(Comparator.comparingLong(Wakeup::millis)
+            .thenComparing(wakeup -> wakeup.log().name()));
+
+    private volatile boolean hasWritten;
+    private int ticks;
+
+    private record Wakeup(long millis, DiskLog log) {}
+
+    public DiskEngine(List<Path> paths, StoreContext context) {
+        ChronicleRuntime.prepare();
+        this.context = context;
+        this.directories = new Directories(paths, context.defaults(), this::writeFailureIn);
+        this.admin = new DiskAdmin(directories, context, leases);
+        this.idleStreams = context.defaults()
+                .maxAge()
+                .map(age -> new IdleStreamCleaner(directories, context.clock(), age))
+                .orElse(null);
+    }
+
+    @Override
+    public Log log(String name, ConfigOverrides config) {
+        DiskLog log = new DiskLog(this, new DirectoryLocator(directories, name), config, context, leases);
+        if (idleStreams != null) {
+            idleStreams.exempt(log);
+        }
+        return log;
+    }
+
+    @Override
+    public StreamAdmin admin() {
+        return admin;
+    }
+
+    @Override
+    public void applyRetention() {
+        if (idleStreams != null) {
+            idleStreams.sweep();
+        }
+    }
+
+    @Override
+    public void tick() {
+        while (!wakeups.isEmpty() && wakeups.first().millis() < context.clock().millis()) {
+            startTicking(wakeups.first().log());
+            wakeups.pollFirst();
+        }
+        boolean wholeSecond = ++ticks % StoreContext.TICKS_PER_SECOND == 0;
+        ticked.keySet().forEach(log -> Scheduler.runLogged(() -> tick(log, wholeSecond)));
+        if (idleStreams != null && context.allowsDeletion()) {
+            idleStreams.sweepIfDue();
+        }
+    }
+
+    @Override
+    public void close() {
+        if (hasWritten) {
+            QueueAppender.awaitUnmapping();
+        }
+    }
+
+    /** Has the timer visit a stream until it no longer {@link DiskLog#needsTicks}. */
+    void startTicking(DiskLog log) {
+        ticked.put(log, true);
+    }
+
+    DiskWarnings warnings() {
+        return warnings;
+    }
+
+    void noteWriter() {
+        hasWritten = true;
+    }
+
+    private void tick(DiskLog log, boolean wholeSecond) {
+        log.appender().tick();
+        if (wholeSecond) {
+            log.offsets().storePending();
+        }
+        long due = log.appender().retentionDueMillis();
+        if (due != Long.MAX_VALUE) {
+            wakeups.add(new Wakeup(due, log));
+        }
+        if (!log.needsTicks()) {
+            ticked.computeIfPresent(log, (same, present) -> log.needsTicks() ? present : null);
+        }
+    }
+
+    private @Nullable String writeFailureIn(Path directory) {
+        return ticked.keySet().stream()
+                .map(log -> log.appender().diskFailureIn(directory))
+                .filter(Objects::nonNull)
+                .findFirst()
+                .orElse(null);
+    }
+}

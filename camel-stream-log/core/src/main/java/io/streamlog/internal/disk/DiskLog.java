@@ -1,0 +1,103 @@
+package io.streamlog.internal.disk;
+
+import io.streamlog.Position;
+import io.streamlog.StreamSettings;
+import io.streamlog.internal.disk.log.WriterLease;
+import io.streamlog.internal.disk.offsets.DiskOffsetLease;
+import io.streamlog.internal.disk.offsets.DiskOffsetStore;
+import io.streamlog.internal.disk.read.DiskCursor;
+import io.streamlog.internal.disk.read.OffsetResolver;
+import io.streamlog.internal.disk.state.StreamFolder;
+import io.streamlog.internal.disk.state.StreamLocator;
+import io.streamlog.internal.engine.ConfigOverrides;
+import io.streamlog.internal.engine.Cursor;
+import io.streamlog.internal.engine.Log;
+import io.streamlog.internal.engine.LogPosition;
+import io.streamlog.internal.engine.StoreContext;
+import java.util.Map;
+import java.util.Set;
+
+/** One store's handle on a stream in its data directories, wherever that stream is or moves to. */
+final class DiskLog implements Log, WriterLease.Host {
+    private final DiskEngine engine;
+    private final StreamLocator locator;
+    private final ConfigOverrides config;
+    private final StoreContext context;
+    private final DiskOffsetStore offsets;
+    private final WriterLease appender;
+
+    DiskLog(
+            DiskEngine engine,
+            StreamLocator locator,
+            ConfigOverrides config,
+            StoreContext context,
+            Set<DiskOffsetLease> leases) {
+        this.engine = engine;
+        this.locator = locator;
+        this.config = config;
+        this.context = context;
+        this.offsets = new DiskOffsetStore(locator, context.clock(), leases, this::startTicking);
+        this.appender = new WriterLease(locator, config, context, this);
+    }
+
+    @Override
+    public String name() {
+        return locator.name();
+    }
+
+    @Override
+    public ConfigOverrides config() {
+        return config;
+    }
+
+    @Override
+    public WriterLease appender() {
+        return appender;
+    }
+
+    @Override
+    public DiskOffsetStore offsets() {
+        return offsets;
+    }
+
+    @Override
+    public LogPosition resolve(Position position) {
+        return OffsetResolver.resolve(locator, position, context.clock());
+    }
+
+    @Override
+    public Cursor open(LogPosition start, String who) {
+        return new DiskCursor(locator, start, who);
+    }
+
+    boolean needsTicks() {
+        return appender.needsTicks() || offsets.hasPending();
+    }
+
+    @Override
+    public void startTicking() {
+        engine.startTicking(this);
+    }
+
+    @Override
+    public void writerOpened() {
+        engine.noteWriter();
+        // Before the first append, which a pending consumer that starts at the end must receive.
+        offsets.storePending();
+    }
+
+    @Override
+    public Map<String, Long> pendingConsumers() {
+        return offsets.pendingOffsets();
+    }
+
+    @Override
+    public void settingsApplied(StreamFolder stream, StreamSettings settings) {
+        engine.warnings().announce(stream, settings);
+    }
+
+    @Override
+    public void streamGone(StreamFolder stream) {
+        engine.warnings().forget(stream);
+    }
+}

@@ -1,0 +1,309 @@
+package io.streamlog.internal.disk.log;
+
+import io.streamlog.StreamSettings;
+import io.streamlog.internal.concurrent.Listeners;
+import io.streamlog.internal.disk.fs.FileLocks;
+import io.streamlog.internal.disk.state.StreamFolder;
+import io.streamlog.internal.engine.ConfigOverrides;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.time.Clock;
+import java.util.Collections;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.concurrent.locks.ReentrantLock;
+import java.util.function.Consumer;
+import java.util.function.Predicate;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The one owner of a stream's folder in this JVM, shared by all stores that name its real path. It opens and closes the
+ * {@link LogWriter}, configures it from the {@link WriterLease}s, and keeps it closed during a repair, move or deletion. It
+ * outlives a writer's failure, and leaves the registry with its last reference. Thread-safe.
+ *
+ * <p>Its monitor is held while a writer opens or closes, and never during a long operation.
+ */
+public final class LocalLog {
+    /** Woken when any stream gains a writer in this JVM. */
+    public static final Listeners WRITER_OPENED = new Listeners();
+
+    // These bound the descriptors: a mapped segment takes three, and a writer's lock one.
+    private static final int MAX_MAPPED = 256;
+    private static final int MAX_OPEN = 2048;
+
+    /** Its monitor guards the reference counts, and is never held during I/O. Readers do without it. */
+    private static final Map<Path, LocalLog> REGISTRY = new ConcurrentHashMap<>();
+
+    private final StreamFolder folder;
+    private final List<WriterLease> leases = new CopyOnWriteArrayList<>();
+    private final ReentrantLock adminLock = new ReentrantLock();
+    private int references;
+
+    /** The latest writer, which may have closed or failed. */
+    private volatile @Nullable LogWriter writer;
+
+    /** Work on a stream. */
+    public interface Operation<T> {
+        T run() throws IOException;
+    }
+
+    private LocalLog(StreamFolder folder) {
+        this.folder = folder;
+    }
+
+    /** Returns the stream's writer, if one is open in this JVM. */
+    public static @Nullable LogWriter writerOf(StreamFolder folder) {
+        LocalLog log = REGISTRY.get(folder.path());
+        return log == null ? null : log.currentWriter();
+    }
+
+    /** Returns the end of the log as its writer publishes it, if one is open in this JVM. */
+    public static @Nullable LogTail tailOf(StreamFolder folder) {
+        LogWriter open = writerOf(folder);
+        return open == null ? null : open.tail();
+    }
+
+    /** Returns whether anything in this JVM writes or administers the stream. */
+    public static boolean isInUse(StreamFolder folder) {
+        return REGISTRY.containsKey(folder.path());
+    }
+
+    /** Runs an operation with no writer in any process. Appends in this JVM are refused meanwhile. */
+    public static <T> T withoutWriter(StreamFolder folder, Operation<T> operation) throws IOException {
+        return administer(folder, log -> {
+            log.closeWriter();
+            try (FileLocks.Lock ignored = folder.lockWriter()) {
+                return operation.run();
+            }
+        });
+    }
+
+    /**
+     * Does some work with the stream's writer. If none is open, one is opened for the purpose: it recovers the stream and
+     * applies {@code limits}, without recording them.
+     *
+     * @throws io.streamlog.StreamLockedException if another process writes the stream
+     */
+    public static void withWriter(StreamFolder folder, Clock clock, StreamSettings limits, Consumer<LogWriter> work)
+            throws IOException {
+        administer(folder, log -> log.lendWriter(new WriterConfig(limits, false, true, clock), work));
+    }
+
+    static LocalLog retain(StreamFolder folder) {
+        synchronized (REGISTRY) {
+            LocalLog log = REGISTRY.computeIfAbsent(folder.path(), path -> new LocalLog(folder));
+            log.references++;
+            return log;
+        }
+    }
+
+    void release() {
+        synchronized (REGISTRY) {
+            if (--references == 0) {
+                REGISTRY.remove(folder.path());
+            }
+        }
+    }
+
+    StreamFolder folder() {
+        return folder;
+    }
+
+    List<WriterLease> leases() {
+        return leases;
+    }
+
+    @Nullable
+    LogWriter currentWriter() {
+        LogWriter latest = writer;
+        return latest == null || latest.isClosed() ? null : latest;
+    }
+
+    /** Returns whether an administrative operation keeps the writer closed. */
+    boolean isSuspended() {
+        return adminLock.isLocked() && currentWriter() == null;
+    }
+
+    /** Adds a lease, and returns the writer, opening it if need be. Returns null while {@link #isSuspended}. */
+    @Nullable
+    LogWriter attach(WriterLease lease) throws IOException {
+        evictIdlestWriters();
+        LogWriter attached;
+        synchronized (this) {
+            // A lease stays behind if an error interrupted the closing of its store.
+            leases.removeIf(other -> other.isClosed() && !other.equals(lease));
+            if (!leases.contains(lease)) {
+                leases.forEach(other -> other.config().checkAgreesWith(lease.config()));
+                leases.add(lease);
+            }
+            attached = currentWriter();
+            if (attached == null && adminLock.isLocked()) {
+                return null;
+            }
+            attached = attached != null ? attached : openWriter(mergedConfig());
+            configure(attached);
+        }
+        attached.applyRetention();
+        return attached;
+    }
+
+    /** Removes a lease, and closes the writer if no other is left. Can be repeated. */
+    void detach(WriterLease lease) {
+        synchronized (this) {
+            if (leases.stream().allMatch(other -> other.equals(lease) || other.isClosed())) {
+                if (leases.contains(lease)) {
+                    closeWriter();
+                }
+                leases.clear();
+                return;
+            }
+            leases.remove(lease);
+        }
+        LogWriter shared = currentWriter();
+        if (shared != null) {
+            // What was scheduled may be lost with that store's threads.
+            shared.reschedule();
+            reconfigure(false);
+        }
+    }
+
+    /** Applies the leases' present settings, and then retention if they have changed or if asked to. */
+    void reconfigure(boolean alwaysApplyRetention) {
+        LogWriter current;
+        boolean changed;
+        synchronized (this) {
+            current = leases.isEmpty() ? null : currentWriter();
+            changed = current != null && configure(current);
+        }
+        if (current != null && (changed || alwaysApplyRetention)) {
+            current.applyRetention();
+        }
+    }
+
+    /** Runs a task on the threads of the first store. A writer that has none flushes when it closes. */
+    void schedule(Runnable task, long delayNanos) {
+        leases.stream()
+                .findFirst()
+                .ifPresent(lease -> lease.context().scheduler().once(task, delayNanos));
+    }
+
+    /** Unmaps the idlest writer's segment if too many are mapped. */
+    static void limitMappings() {
+        if (REGISTRY.size() <= MAX_MAPPED) {
+            return;
+        }
+        LogWriter idlest;
+        synchronized (REGISTRY) {
+            idlest = idlestBeyond(MAX_MAPPED, LogWriter::countsAsMapped);
+            if (idlest == null) {
+                return;
+            }
+            // Now, or other senders would choose the same one.
+            idlest.countAsUnmapped();
+        }
+        idlest.unmap();
+    }
+
+    private static void evictIdlestWriters() {
+        while (REGISTRY.size() > MAX_OPEN) {
+            LogWriter idlest = idlestBeyond(MAX_OPEN - 1, any -> true);
+            if (idlest == null) {
+                return;
+            }
+            synchronized (idlest.owner()) {
+                idlest.evict();
+            }
+        }
+    }
+
+    private static @Nullable LogWriter idlestBeyond(int limit, Predicate<LogWriter> counts) {
+        List<LogWriter> counted = REGISTRY.values().stream()
+                .map(LocalLog::currentWriter)
+                .filter(open -> open != null && counts.test(open))
+                .toList();
+        return counted.size() > limit ? Collections.max(counted, Comparator.comparingInt(LogWriter::idleTicks)) : null;
+    }
+
+    private static <T> T administer(StreamFolder folder, AdminOperation<T> operation) throws IOException {
+        LocalLog log = retain(folder);
+        try {
+            log.adminLock.lock();
+            try {
+                return operation.run(log);
+            } finally {
+                log.adminLock.unlock();
+            }
+        } finally {
+            log.release();
+        }
+    }
+
+    private synchronized LogWriter lendWriter(WriterConfig ifNoneIsOpen, Consumer<LogWriter> work) throws IOException {
+        LogWriter shared = currentWriter();
+        if (shared != null) {
+            work.accept(shared);
+            return shared;
+        }
+        LogWriter temporary = openWriter(ifNoneIsOpen);
+        try {
+            temporary.applyRetention();
+            work.accept(temporary);
+            return temporary;
+        } finally {
+            closeWriter();
+        }
+    }
+
+    private LogWriter openWriter(WriterConfig config) throws IOException {
+        closeWriter();
+        FileLocks.Lock lock = folder.lockWriter();
+        LogWriter opened;
+        try {
+            opened = new LogWriter(this, lock, config);
+        } catch (Throwable e) {
+            lock.close();
+            throw e;
+        }
+        writer = opened;
+        try {
+            WRITER_OPENED.wake();
+        } catch (RuntimeException | Error e) {
+            closeWriter();
+            throw e;
+        }
+        return opened;
+    }
+
+    private synchronized void closeWriter() {
+        LogWriter latest = writer;
+        if (latest != null) {
+            latest.close();
+        }
+    }
+
+    private WriterConfig mergedConfig() {
+        ConfigOverrides.Merged merged =
+                ConfigOverrides.merge(leases.stream().map(WriterLease::config).toList());
+        return new WriterConfig(
+                merged.settings(),
+                merged.agesByDefault(),
+                leases.stream().allMatch(lease -> lease.context().allowsDeletion()),
+                leases.get(0).context().clock());
+    }
+
+    /** Returns whether the writer's configuration has changed. */
+    private boolean configure(LogWriter current) {
+        WriterConfig config = mergedConfig();
+        if (config.allowsDeletion) {
+            leases.get(0).host().settingsApplied(folder, config.settings);
+        }
+        return current.configure(config);
+    }
+
+    private interface AdminOperation<T> {
+        T run(LocalLog log) throws IOException;
+    }
+}

@@ -1,0 +1,421 @@
+package io.streamlog.internal.disk.log;
+
+import io.streamlog.DiskFailedException;
+import io.streamlog.DiskFullException;
+import io.streamlog.Message;
+import io.streamlog.Receipt;
+import io.streamlog.StreamFullException;
+import io.streamlog.StreamLockedException;
+import io.streamlog.StreamLogException;
+import io.streamlog.StreamSettings;
+import io.streamlog.WriterMetrics;
+import io.streamlog.internal.disk.record.NewRecord;
+import io.streamlog.internal.disk.state.StreamFolder;
+import io.streamlog.internal.disk.state.StreamLocator;
+import io.streamlog.internal.engine.Appender;
+import io.streamlog.internal.engine.ConfigOverrides;
+import io.streamlog.internal.engine.LogPosition;
+import io.streamlog.internal.engine.StoreContext;
+import io.streamlog.internal.engine.WriterStats;
+import io.streamlog.internal.text.Text;
+import java.nio.file.Path;
+import java.util.ArrayDeque;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.Queue;
+import java.util.concurrent.locks.ReentrantLock;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * One store's reference to the {@link LocalLog} of a stream. A {@link LogWriter} closes when it fails, when its stream
+ * moves, and when it is evicted; the lease then finds the stream again, at the next append or on the timer. Thread-safe.
+ */
+public final class WriterLease implements Appender {
+    private static final Logger LOG = LoggerFactory.getLogger(WriterLease.class);
+
+    private final StreamLocator locator;
+    private final ConfigOverrides config;
+    private final StoreContext context;
+    private final Host host;
+    private final WriterStats stats;
+
+    /** Guards attaching and detaching. */
+    private final ReentrantLock lock = new ReentrantLock();
+
+    private volatile @Nullable LocalLog local;
+
+    /** The writer that this store last used, which may have closed. */
+    private volatile @Nullable LogWriter writer;
+
+    private volatile @Nullable StreamLogException lastLoss;
+
+    /** Whether this store is the stream's writer, or wants to be as soon as the disk allows. */
+    private volatile boolean wanted;
+
+    private volatile boolean closed;
+
+    /** What a lease needs from the layers above it. */
+    public interface Host {
+        /** Has {@link #tick} called for as long as the lease {@link #needsTicks}. */
+        void startTicking();
+
+        /** Called before the first append to each new writer. */
+        void writerOpened();
+
+        /** Returns the offsets of the named consumers whose first position is not stored yet. */
+        Map<String, Long> pendingConsumers();
+
+        void settingsApplied(StreamFolder stream, StreamSettings settings);
+
+        /** Called when the stream has moved away from this folder or has been deleted. */
+        void streamGone(StreamFolder stream);
+    }
+
+    public WriterLease(StreamLocator locator, ConfigOverrides config, StoreContext context, Host host) {
+        this.locator = locator;
+        this.config = config;
+        this.context = context;
+        this.host = host;
+        this.stats = new WriterStats(locator.name());
+    }
+
+    @Override
+    public void open() {
+        writer();
+    }
+
+    @Override
+    public @Nullable StreamLogException tryAppend(List<Message> messages, List<Receipt> receipts) {
+        StreamLogException lossBefore = lastLoss;
+        Queue<NewRecord> records = null;
+        for (LogWriter current = writer(); current != null; current = writer()) {
+            if (records == null) {
+                records = encode(messages, receipts.size(), current.config());
+            } else if (!receipts.isEmpty() && !Objects.equals(lastLoss, lossBefore)) {
+                // The first few went to a writer that has failed since.
+                throw Objects.requireNonNull(lastLoss);
+            }
+            try {
+                if (records.isEmpty() || current.append(records, receipts)) {
+                    return null;
+                }
+            } catch (StreamFullException | DiskFullException full) {
+                if (current.hasFailed()) {
+                    // The messages may be stored, so only the application can decide to send them again.
+                    throw full;
+                }
+                return full;
+            }
+        }
+        return suspended();
+    }
+
+    @Override
+    public @Nullable StreamLogException tryFlush() {
+        LogWriter current = writer();
+        if (current == null) {
+            return suspended();
+        }
+        current.flush();
+        return null;
+    }
+
+    @Override
+    public @Nullable StreamLogException lastLoss() {
+        return lastLoss;
+    }
+
+    @Override
+    public StreamSettings settings() {
+        LogWriter current = writer;
+        return current == null || current.isClosed() ? config.settings() : current.config().settings;
+    }
+
+    @Override
+    public List<ConfigOverrides> sharedConfigs() {
+        LocalLog current = local;
+        return current == null
+                ? List.of()
+                : current.leases().stream().map(WriterLease::config).toList();
+    }
+
+    @Override
+    public void reconfigure() {
+        reconfigure(false);
+    }
+
+    @Override
+    public void applyRetention() {
+        reconfigure(true);
+    }
+
+    @Override
+    public WriterStats stats() {
+        return stats;
+    }
+
+    @Override
+    public WriterMetrics metrics() {
+        return stats.toMetrics(wanted && writer != null && !closed, failure());
+    }
+
+    @Override
+    public @Nullable String warning() {
+        LogWriter current = writer;
+        return current == null || current.isClosed() ? null : current.clockWarning();
+    }
+
+    @Override
+    public void close() {
+        closed = true;
+        lock.lock();
+        try {
+            LogWriter last = writer;
+            // Acknowledged messages may be unflushed, and only a recovery can flush them now.
+            if (wanted && last != null && last.hasFailed() && attach(false) == null && isSuspended()) {
+                throw Objects.requireNonNull(last.failure());
+            }
+        } finally {
+            try {
+                wanted = false;
+                detach();
+            } finally {
+                lock.unlock();
+            }
+        }
+    }
+
+    /** Called four times a second. Never waits for another thread that is opening the writer. */
+    public void tick() {
+        LogWriter current = writer;
+        try {
+            if (current != null && !current.isClosed()) {
+                current.tick();
+            } else if (wanted && lock.tryLock()) {
+                try {
+                    current = tickWithoutWriter();
+                } finally {
+                    lock.unlock();
+                }
+            }
+            if (stats.failure() != null && current != null && current.hasRoom()) {
+                stats.clearFailure();
+            }
+        } catch (StreamLogException e) {
+            stats.setFailure(e);
+        }
+    }
+
+    public boolean needsTicks() {
+        LogWriter last = writer;
+        return wanted && (local != null || last == null || !isAsleep(last));
+    }
+
+    /** Returns when an evicted writer must be opened again for retention's sake, or {@link Long#MAX_VALUE}. */
+    public long retentionDueMillis() {
+        LogWriter last = writer;
+        return wanted && last != null && isAsleep(last) ? last.evictedUntilMillis() : Long.MAX_VALUE;
+    }
+
+    /** Returns why this stream cannot be written, if it lies in {@code directory} and its disk is failing. */
+    public @Nullable String diskFailureIn(Path directory) {
+        LogWriter last = writer;
+        boolean failing = wanted
+                && last != null
+                && last.failure() instanceof DiskFailedException
+                && directory.equals(last.owner().folder().path().getParent());
+        return failing && failure() instanceof DiskFailedException cause ? cause.getMessage() : null;
+    }
+
+    ConfigOverrides config() {
+        return config;
+    }
+
+    StoreContext context() {
+        return context;
+    }
+
+    Host host() {
+        return host;
+    }
+
+    boolean isClosed() {
+        return closed;
+    }
+
+    private static Queue<NewRecord> encode(List<Message> messages, int from, WriterConfig limits) {
+        Queue<NewRecord> records = new ArrayDeque<>(messages.size() - from);
+        for (Message message : from == 0 ? messages : messages.subList(from, messages.size())) {
+            records.add(NewRecord.of(message, limits.messageLimit, limits.messageLimitName));
+        }
+        return records;
+    }
+
+    private StreamLockedException suspended() {
+        return new StreamLockedException(
+                "Stream '" + locator.name()
+                        + "' is being repaired, moved or deleted, and takes sends again afterwards.",
+                null);
+    }
+
+    private boolean isSuspended() {
+        LocalLog current = local;
+        return current != null && current.isSuspended();
+    }
+
+    private boolean isAsleep(LogWriter last) {
+        return last.evictedUntilMillis() != Long.MIN_VALUE && context.clock().millis() <= last.evictedUntilMillis();
+    }
+
+    private @Nullable StreamLogException failure() {
+        LogWriter last = writer;
+        StreamLogException latest = stats.failure();
+        return latest != null || last == null || !wanted ? latest : last.failure();
+    }
+
+    private void reconfigure(boolean alwaysApplyRetention) {
+        // Under the lock, so that a writer that is being opened cannot miss the change.
+        lock.lock();
+        try {
+            LocalLog current = local;
+            if (current != null) {
+                current.reconfigure(alwaysApplyRetention);
+            }
+        } catch (StreamLogException e) {
+            stats.setFailure(e);
+        } finally {
+            lock.unlock();
+        }
+    }
+
+    /** Returns the open writer, opening it if need be; or null while an administrative operation keeps it closed. */
+    private @Nullable LogWriter writer() {
+        LogWriter current = writer;
+        if (current != null && !current.isClosed() && !closed) {
+            return current;
+        }
+        lock.lock();
+        try {
+            if (closed) {
+                throw new IllegalStateException("The store of stream '" + locator.name() + "' is closed.");
+            }
+            return reopen(true);
+        } finally {
+            lock.unlock();
+        }
+    }
+
+    private @Nullable LogWriter tickWithoutWriter() {
+        LogWriter last = writer;
+        LocalLog current = local;
+        if (last != null && isAsleep(last) && (current == null || current.currentWriter() == null)) {
+            detach();
+            return null;
+        }
+        // A stream that was deleted is created again only by an append.
+        return closed ? null : reopen(last == null);
+    }
+
+    private @Nullable LogWriter reopen(boolean create) {
+        LogWriter current = writer;
+        if ((current != null && !current.isClosed()) || isSuspended()) {
+            return current == null || current.isClosed() ? null : current;
+        }
+        try {
+            LogWriter opened = attach(create);
+            wanted = opened != null || local != null;
+            if (!wanted) {
+                stats.clearFailure();
+            }
+            return opened;
+        } catch (DiskFailedException | DiskFullException e) {
+            wanted = true;
+            stats.setFailure(e);
+            throw e;
+        } catch (StreamLockedException | IllegalArgumentException e) {
+            wanted = false;
+            throw e;
+        } finally {
+            if (wanted) {
+                host.startTicking();
+            } else {
+                detach();
+            }
+        }
+    }
+
+    /** Returns null, detached, if the stream does not exist; and null, attached, while it is suspended. */
+    private @Nullable LogWriter attach(boolean create) {
+        return locator.withFolder("write", create, folder -> {
+                    LocalLog current = local;
+                    if (current != null
+                            && (folder == null
+                                    || !folder.path().equals(current.folder().path()))) {
+                        host.streamGone(current.folder());
+                        detach();
+                        current = null;
+                    }
+                    if (folder == null) {
+                        return Optional.<LogWriter>empty();
+                    }
+                    current = current != null ? current : LocalLog.retain(folder);
+                    local = current;
+                    LogWriter opened = current.attach(this);
+                    if (opened != null) {
+                        adopt(opened);
+                    }
+                    return Optional.ofNullable(opened);
+                })
+                .orElse(null);
+    }
+
+    private void adopt(LogWriter opened) {
+        LogWriter previous = writer;
+        if (previous != null && previous.hasFailed()) {
+            // By epochs and not by the present end, since others may have appended past the old end meanwhile.
+            LogPosition end = previous.tail().end();
+            long survived = opened.tail().stateAtOpen().translate(end).offset();
+            if (survived < end.offset()) {
+                lastLoss = previous.failure();
+                LOG.error(
+                        "Stream '{}' can be written again, but the disk lost {}, which had not been flushed. Those"
+                                + " offsets are reused.",
+                        locator.name(),
+                        Text.offsets(survived, end.offset()));
+            } else {
+                LOG.info(
+                        "Stream '{}' can be written again, at offset {}.",
+                        locator.name(),
+                        opened.tail().nextOffset());
+            }
+        }
+        host.writerOpened();
+        // A writer that senders can see must be on the timer.
+        wanted = true;
+        host.startTicking();
+        writer = opened;
+    }
+
+    /** Keeps the reference after an unexpected error, so that a second call can finish the job. */
+    private void detach() {
+        LocalLog current = local;
+        if (current == null) {
+            return;
+        }
+        StreamLogException failed = null;
+        try {
+            current.detach(this);
+        } catch (StreamLogException lastFlush) {
+            failed = lastFlush;
+        }
+        local = null;
+        current.release();
+        if (failed != null) {
+            throw failed;
+        }
+    }
+}

@@ -1,0 +1,180 @@
+package io.streamlog.internal.disk.offsets;
+
+import io.streamlog.StreamLogException;
+import io.streamlog.internal.disk.fs.Disk;
+import io.streamlog.internal.disk.log.LocalLog;
+import io.streamlog.internal.disk.state.MappedPosition;
+import io.streamlog.internal.disk.state.StreamFolder;
+import io.streamlog.internal.disk.state.StreamLocator;
+import io.streamlog.internal.engine.LogPosition;
+import io.streamlog.internal.engine.OffsetLease;
+import java.io.IOException;
+import java.nio.file.NoSuchFileException;
+import java.util.List;
+import java.util.Set;
+import java.util.concurrent.locks.ReentrantLock;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** Holds a consumer name by a file lock, commits to its position file, and takes both along when the stream moves. */
+public final class DiskOffsetLease implements OffsetLease {
+    private static final Logger LOG = LoggerFactory.getLogger(DiskOffsetLease.class);
+
+    private final StreamLocator locator;
+    private final String consumer;
+    private final String who;
+    private final LogPosition start;
+    private final Set<DiskOffsetLease> open;
+
+    /** Lets a move keep the position still. */
+    private final ReentrantLock lock = new ReentrantLock();
+
+    /** Null once the lease is lost or closed. */
+    private volatile @Nullable MappedPosition held;
+
+    private volatile boolean unflushed;
+
+    DiskOffsetLease(
+            StreamLocator locator, String consumer, String who, MappedPosition held, Set<DiskOffsetLease> open) {
+        this.locator = locator;
+        this.consumer = consumer;
+        this.who = who;
+        this.start = held.stored();
+        this.held = held;
+        this.open = open;
+    }
+
+    /**
+     * Runs the final switch of a move while these leases on its stream commit nothing, and then has them follow. A position
+     * committed after it was copied would be lost if the process died before following.
+     */
+    public static <T> T pauseDuring(Set<DiskOffsetLease> leases, String stream, LocalLog.Operation<T> switchOver)
+            throws IOException {
+        List<DiskOffsetLease> paused = leases.stream()
+                .filter(lease -> lease.locator.name().equals(stream))
+                .toList();
+        int locked = 0;
+        try {
+            for (; locked < paused.size(); locked++) {
+                paused.get(locked).lock.lock();
+            }
+            try {
+                return switchOver.run();
+            } finally {
+                paused.forEach(DiskOffsetLease::followOrWarn);
+            }
+        } finally {
+            while (locked > 0) {
+                paused.get(--locked).lock.unlock();
+            }
+        }
+    }
+
+    @Override
+    public LogPosition start() {
+        return start;
+    }
+
+    @Override
+    public void commit(LogPosition position) {
+        lock.lock();
+        try {
+            MappedPosition current = held;
+            if (current != null && !position.equals(current.stored())) {
+                current.store(position);
+                if (!unflushed) {
+                    unflushed = true;
+                }
+            }
+        } catch (IOException e) {
+            throw locator.failure("store a position in", e);
+        } finally {
+            lock.unlock();
+        }
+    }
+
+    @Override
+    public boolean isValid() {
+        MappedPosition current = held;
+        // A reader can find the stream's new folder before the timer does, and there the name is free for anyone.
+        if (current != null && !current.stream().equals(locator.lastFound())) {
+            follow();
+        }
+        return held != null;
+    }
+
+    @Override
+    public void renew() {
+        // The timer must not wait for a move, which has the lease follow by itself.
+        if (lock.tryLock()) {
+            try {
+                follow();
+            } finally {
+                lock.unlock();
+            }
+        }
+    }
+
+    /** A position that falls back in a power cut only repeats messages, so a failure here stops nothing. */
+    @Override
+    public void flush() {
+        MappedPosition current = held;
+        if (current == null || !unflushed) {
+            return;
+        }
+        unflushed = false;
+        try {
+            Disk.force(current.file());
+        } catch (NoSuchFileException e) {
+            // The stream has moved, and the position is about to follow.
+        } catch (IOException e) {
+            LOG.warn("{} cannot flush its position; after a power cut it may repeat messages: {}", who, e.toString());
+        } catch (RuntimeException | Error e) {
+            unflushed = true;
+            throw e;
+        }
+    }
+
+    @Override
+    public void close() {
+        lock.lock();
+        try {
+            followOrWarn();
+            flush();
+        } finally {
+            MappedPosition last = held;
+            held = null;
+            lock.unlock();
+            open.remove(this);
+            if (last != null) {
+                last.close();
+            }
+        }
+    }
+
+    private void followOrWarn() {
+        try {
+            follow();
+        } catch (StreamLogException e) {
+            LOG.warn("{} may repeat messages when it next starts: {}", who, e.getMessage());
+        }
+    }
+
+    /** Takes the position along if the stream has moved. The lease is lost if another has taken the name there. */
+    private void follow() {
+        lock.lock();
+        try {
+            MappedPosition old = held;
+            if (old != null && !old.isInPlace()) {
+                StreamFolder stream = locator.find();
+                held = stream == null ? null : MappedPosition.tryHold(stream, consumer, old::stored);
+                old.close();
+            }
+        } catch (IOException e) {
+            throw locator.failure("store a position in", e);
+        } finally {
+            lock.unlock();
+        }
+    }
+}

@@ -1,0 +1,108 @@
+package io.streamlog.internal.disk.read;
+
+import io.streamlog.HeaderFilter;
+import io.streamlog.internal.codec.ValueReader;
+import io.streamlog.internal.concurrent.Signal;
+import io.streamlog.internal.disk.log.LocalLog;
+import io.streamlog.internal.disk.log.LogTail;
+import io.streamlog.internal.disk.record.RecordView;
+import io.streamlog.internal.disk.state.StreamFolder;
+import io.streamlog.internal.disk.state.StreamLocator;
+import io.streamlog.internal.engine.Cursor;
+import io.streamlog.internal.engine.LogPosition;
+import io.streamlog.internal.engine.ReadResult;
+import java.io.IOException;
+import java.nio.file.Path;
+import org.jspecify.annotations.Nullable;
+
+/** Decodes what a {@link LogCursor} finds, and knows how to wait for more. */
+public final class DiskCursor implements Cursor {
+    /** The buffer of a longer record is not kept while its message is being processed. */
+    private static final int LARGE_RECORD = 1 << 20;
+
+    private static final long RETRY_NANOS = 1000;
+
+    private final StreamLocator locator;
+    private final LogCursor records;
+    private final PollBackoff backoff = new PollBackoff();
+
+    public DiskCursor(StreamLocator locator, LogPosition start, String who) {
+        this.locator = locator;
+        this.records = new LogCursor(locator, start, who);
+    }
+
+    @Override
+    public ReadResult read(HeaderFilter filter, long skipped) {
+        RecordView record;
+        try {
+            record = records.peek();
+        } catch (IOException e) {
+            throw locator.failure("read", e);
+        }
+        if (record == null) {
+            Loss loss = records.loss();
+            return loss == null ? ReadResult.End.OF_LOG : lost(loss.until(), loss.damagedFile());
+        }
+        try {
+            return new ReadResult.Item(record.offset(), record.timestamp(), record.decode(filter, skipped));
+        } catch (ValueReader.Malformed e) {
+            return lost(record.offset() + 1, records.dataFile());
+        } finally {
+            if (record.length() > LARGE_RECORD) {
+                records.releaseBuffer();
+            }
+        }
+    }
+
+    @Override
+    public void advanceTo(long offset) {
+        records.advanceTo(offset);
+    }
+
+    @Override
+    public long offset() {
+        return records.offset();
+    }
+
+    @Override
+    public LogPosition positionAt(long offset) {
+        return records.positionAt(offset);
+    }
+
+    @Override
+    public boolean wasTruncated() {
+        return records.wasTruncated();
+    }
+
+    @Override
+    public long listen(Signal signal) {
+        LogTail tail = records.tail();
+        if (tail != null) {
+            tail.listeners().add(signal);
+            return !tail.isOpen() || tail.nextOffset() > offset() ? RETRY_NANOS : Long.MAX_VALUE;
+        }
+        LocalLog.WRITER_OPENED.add(signal);
+        return backoff.pauseNanos(offset(), records.stream());
+    }
+
+    @Override
+    public void stopListening(Signal signal) {
+        LocalLog.WRITER_OPENED.remove(signal);
+        LogTail tail = records.tail();
+        if (tail != null) {
+            tail.listeners().remove(signal);
+        }
+    }
+
+    @Override
+    public boolean checkForChanges() {
+        return records.tail() == null && backoff.watch(records.stream());
+    }
+
+    private ReadResult lost(long until, @Nullable Path damagedFile) {
+        StreamFolder stream = records.stream();
+        String advice = stream == null ? "" : stream.repairAdvice();
+        return new ReadResult.Lost(
+                until, damagedFile == null ? null : damagedFile + " is damaged or missing. " + advice);
+    }
+}

@@ -1,0 +1,61 @@
+package io.streamlog.internal.engine;
+
+import io.streamlog.Message;
+import io.streamlog.Receipt;
+import io.streamlog.StreamLogException;
+import io.streamlog.StreamSettings;
+import io.streamlog.WriterMetrics;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The write side of a {@link Log}. It never waits for room or for an administrative operation: it returns the reason as a
+ * <em>refusal</em>, and the caller decides whether to try again. Thread-safe.
+ */
+public interface Appender {
+    /** Makes this process the stream's writer, creating the stream if need be. */
+    void open();
+
+    /**
+     * Appends the messages that have no receipt yet, and adds their receipts. If one is invalid, none is stored.
+     *
+     * @return null once all are as durable as {@code sync} demands; or else the refusal, after which the remaining
+     *     messages are certainly not stored: a {@link io.streamlog.StreamFullException}, a {@link
+     *     io.streamlog.DiskFullException}, or a {@link io.streamlog.StreamLockedException} during a repair or move
+     * @throws StreamLogException if the messages may or may not be stored
+     */
+    @Nullable
+    StreamLogException tryAppend(List<Message> messages, List<Receipt> receipts);
+
+    /** Makes everything appended so far durable, or returns a refusal as {@link #tryAppend} does. */
+    @Nullable
+    StreamLogException tryFlush();
+
+    /** Returns the latest failure that lost acknowledged messages. A new loss is a new object. */
+    @Nullable
+    StreamLogException lastLoss();
+
+    /** Returns the settings in force, without any I/O. */
+    StreamSettings settings();
+
+    /** Returns the configurations of all stores that share this stream's writer. */
+    List<ConfigOverrides> sharedConfigs();
+
+    /** Applies the log's configuration if it has changed. A failure shows in the metrics. */
+    void reconfigure();
+
+    /** Applies the log's configuration, and deletes what is due. A failure shows in the metrics. */
+    void applyRetention();
+
+    WriterStats stats();
+
+    /** Returns the metrics, without any I/O. */
+    WriterMetrics metrics();
+
+    /** Returns a condition that needs an operator although appends work, or null. */
+    @Nullable
+    String warning();
+
+    /** Flushes and stops writing. If this throws, calling it again finishes the job. */
+    void close();
+}

@@ -1,0 +1,29 @@
+package io.streamlog.internal.engine;
+
+import io.streamlog.StoredMessage;
+import org.jspecify.annotations.Nullable;
+
+/** What a {@link Cursor} finds next. */
+public sealed interface ReadResult {
+    /**
+     * A message.
+     *
+     * @param offset its offset
+     * @param timestamp its timestamp
+     * @param message null if the filter rejected it, in which case its body was not decoded
+     */
+    record Item(long offset, long timestamp, @Nullable StoredMessage message) implements ReadResult {}
+
+    /**
+     * The messages from the cursor's offset on cannot be read.
+     *
+     * @param until the offset after the last of them
+     * @param damage what is damaged and how to repair it; null if they were deleted
+     */
+    record Lost(long until, @Nullable String damage) implements ReadResult {}
+
+    /** There is no next message yet. */
+    enum End implements ReadResult {
+        OF_LOG
+    }
+}

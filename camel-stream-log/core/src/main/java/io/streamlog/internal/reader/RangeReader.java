@@ -1,0 +1,163 @@
+package io.streamlog.internal.reader;
+
+import io.streamlog.CorruptStreamException;
+import io.streamlog.GapException;
+import io.streamlog.OnLoss;
+import io.streamlog.Position;
+import io.streamlog.ReadOptions;
+import io.streamlog.StoredMessage;
+import io.streamlog.internal.concurrent.Signal;
+import io.streamlog.internal.engine.Cursor;
+import io.streamlog.internal.engine.Log;
+import io.streamlog.internal.engine.LogPosition;
+import io.streamlog.internal.engine.ReadResult;
+import io.streamlog.internal.text.Text;
+import java.time.Clock;
+import java.time.Instant;
+import java.util.OptionalLong;
+import java.util.concurrent.TimeUnit;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * Applies {@link ReadOptions} to a {@link Cursor}: the range, the filter, and what a loss leads to. If {@link #next} throws
+ * anything at all, it has passed no message, and can be called again. Not thread-safe.
+ */
+public final class RangeReader {
+    private static final Logger LOG = LoggerFactory.getLogger(RangeReader.class);
+    private static final long NEVER = Long.MAX_VALUE;
+    private static final long END_TIME_CHECK_NANOS = TimeUnit.MILLISECONDS.toNanos(100);
+
+    /** Bounds one call, so that a filter which rejects everything cannot keep its caller from stopping. */
+    private static final int MAX_RESULTS_PER_CALL = 4096;
+
+    private final ReadOptions options;
+    private final Clock clock;
+    private final String who;
+    private final Cursor cursor;
+    private final long notBefore;
+    private final long untilTime;
+    private long untilOffset;
+    private long skipped;
+    private long unreportedSkips;
+    private boolean caughtUp = true;
+
+    /** Starts at {@code start}, and resolves the options' {@code until} now. Warnings start with {@code who}. */
+    public RangeReader(Log log, LogPosition start, ReadOptions options, Clock clock, String who) {
+        this.options = options;
+        this.clock = clock;
+        this.who = who;
+        this.cursor = log.open(start, who);
+        this.notBefore = start.notBefore();
+        Position until = options.until().orElse(Position.offset(NEVER));
+        OptionalLong time = LogPosition.timeOf(until, clock);
+        this.untilTime = time.orElse(NEVER);
+        if (until instanceof Position.Offset exact) {
+            this.untilOffset = exact.value();
+        } else {
+            this.untilOffset = time.isPresent() ? NEVER : log.resolve(until).offset();
+        }
+    }
+
+    /** Returns the options, with a relative {@code until} replaced by what it has resolved to. */
+    public ReadOptions resolvedOptions() {
+        return options.withUntil(
+                untilTime == NEVER
+                        ? Position.offset(untilOffset)
+                        : Position.timestamp(Instant.ofEpochMilli(untilTime)));
+    }
+
+    /** Returns the next message, or null if there is none now. Unless {@link #isCaughtUp}, ask again at once. */
+    public @Nullable StoredMessage next() {
+        caughtUp = true;
+        for (int results = 0; results < MAX_RESULTS_PER_CALL; results++) {
+            if (isFinished()) {
+                return null;
+            }
+            // Before the read, so that a message appended just before the end time is not missed.
+            boolean timeIsUp = untilTime != NEVER && clock.millis() >= untilTime;
+            ReadResult result = cursor.read(options.filter(), unreportedSkips);
+            if (result instanceof ReadResult.Item item) {
+                StoredMessage message = select(item);
+                if (message != null) {
+                    return message;
+                }
+            } else if (result instanceof ReadResult.Lost lost) {
+                skip(lost);
+            } else {
+                untilOffset = timeIsUp ? cursor.offset() : untilOffset;
+                return null;
+            }
+        }
+        caughtUp = false;
+        return null;
+    }
+
+    public boolean isCaughtUp() {
+        return caughtUp;
+    }
+
+    public boolean isFinished() {
+        return cursor.offset() >= untilOffset;
+    }
+
+    public Cursor cursor() {
+        return cursor;
+    }
+
+    public long skipped() {
+        return skipped;
+    }
+
+    /** Has the next message report these as missed, besides what this reader skips itself. */
+    public void reportSkipped(long count) {
+        unreportedSkips += count;
+    }
+
+    /** Returns the skips that no message has reported. */
+    public long unreportedSkips() {
+        return unreportedSkips;
+    }
+
+    /** As {@link Cursor#listen}, but also wakes in time to notice the range's end time. */
+    public long listen(Signal signal) {
+        return Math.min(cursor.listen(signal), untilTime == NEVER ? Long.MAX_VALUE : END_TIME_CHECK_NANOS);
+    }
+
+    private @Nullable StoredMessage select(ReadResult.Item item) {
+        if (item.timestamp() >= untilTime || item.offset() >= untilOffset) {
+            untilOffset = Math.min(untilOffset, item.offset());
+            cursor.advanceTo(untilOffset);
+            return null;
+        }
+        StoredMessage message = item.timestamp() < notBefore ? null : item.message();
+        unreportedSkips = message == null ? unreportedSkips : 0;
+        cursor.advanceTo(item.offset() + 1);
+        return message;
+    }
+
+    private void skip(ReadResult.Lost lost) {
+        long from = cursor.offset();
+        long until = Math.min(lost.until(), untilOffset);
+        String messages = Text.count(until - from, "message") + " (" + Text.offsets(from, until) + ")";
+        if (lost.damage() == null) {
+            if (options.onGap() == OnLoss.STOP) {
+                throw new GapException(
+                        who + " needs " + messages + " that the stream no longer holds. Start at " + lost.until()
+                                + " or later, or set on-gap=skip; raise the stream's limits to keep more.",
+                        null);
+            }
+            LOG.warn("{} missed {} that the stream no longer holds, and goes on at {}.", who, messages, until);
+        } else {
+            String damage = who + " cannot read " + messages + ": " + lost.damage();
+            if (options.onCorruption() == OnLoss.STOP) {
+                throw new CorruptStreamException(damage + " To read past the damage instead, set on-corruption=skip.");
+            }
+            LOG.warn("{} Going on at {}.", damage, until);
+        }
+        skipped += until - from;
+        unreportedSkips += until - from;
+        cursor.advanceTo(until);
+    }
+}
