@@ -1,7 +1,11 @@
 package io.streamlog;
 
 import java.nio.file.Path;
+import java.time.Instant;
+import java.util.Comparator;
 import java.util.List;
+import java.util.Objects;
+import java.util.Optional;
 
 /**
  * Administration of a store's directories, segments and stored positions. Thread-safe. Each operation works beside a
@@ -62,6 +66,31 @@ public interface StreamAdmin {
      * @throws StreamLockedException if another process writes the stream
      */
     Inspection repair(String stream, Progress progress);
+
+    /**
+     * Returns the timestamp of the last message appended, even if it has been deleted since; empty if there was none.
+     * No later message gets an earlier one, so if this is in the future the stream needs {@link #resetTime}.
+     */
+    default Optional<Instant> lastTimestamp(String stream) {
+        return describe(stream).segments().stream()
+                .map(StreamInfo.Segment::lastTimestamp)
+                .filter(Objects::nonNull)
+                .max(Comparator.naturalOrder());
+    }
+
+    /**
+     * Brings the timestamps that a wrong clock left in the future back to the store's present time. Offsets, content and
+     * positions stay. It needs free space for one segment, and appends in this process wait for it. If it is interrupted
+     * the stream is sound, and running it again finishes the job.
+     *
+     * @return the number of messages whose timestamp changed
+     * @throws StreamLockedException if another process writes the stream, or a named consumer is running that was
+     *     started at one of those future times
+     * @throws CorruptStreamException if the stream needs a {@link #repair} first
+     */
+    default long resetTime(String stream, Progress progress) {
+        throw new UnsupportedOperationException(getClass().getName() + " cannot reset a stream's time.");
+    }
 
     /**
      * Deletes a stream with its positions. If this process writes it, a later append starts a new stream at offset 0.

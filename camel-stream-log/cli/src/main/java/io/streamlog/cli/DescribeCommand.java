@@ -20,6 +20,7 @@ final class DescribeCommand extends StreamCommand {
     @Override
     Report runOnStream(StreamStore store) {
         StreamInfo info = store.admin().describe(stream);
+        WrongClock.warnIfAhead(stream, store.admin(), clock(), console());
         Page page = page();
         new StreamView(info, page).draw(clock().instant(), allSegments);
         return Report.of(page, JsonViews.stream(info));

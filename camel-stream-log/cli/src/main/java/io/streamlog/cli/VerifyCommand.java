@@ -40,6 +40,7 @@ final class VerifyCommand extends StoreCommand {
                 Inspection found = admin.verify(name, progress("Verifying " + name));
                 inspections.add(found);
                 describe(found, page);
+                WrongClock.warnIfAhead(name, admin, clock(), console());
             } catch (NoSuchStreamException e) {
                 if (stream != null) {
                     throw new Failure(Suggestions.noSuchStream(name, admin));

@@ -27,7 +27,7 @@ class CompatibilityTest extends CommandFixture {
             move STREAM --json --to
             delete STREAM --dry-run --json --yes -y
             verify STREAM --json
-            repair STREAM --json
+            repair STREAM --json --reset-time
             completion
             help COMMAND
             """;

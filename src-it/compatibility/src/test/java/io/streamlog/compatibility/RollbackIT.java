@@ -6,10 +6,16 @@ import io.streamlog.Progress;
 import io.streamlog.StreamStore;
 import java.io.File;
 import java.nio.file.Path;
+import java.time.Clock;
+import java.time.Duration;
+import java.time.Instant;
+import java.time.ZoneOffset;
+import java.time.temporal.ChronoUnit;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.stream.LongStream;
 import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
@@ -47,6 +53,23 @@ class RollbackIT {
         try (StreamStore store = StreamStore.open(data)) {
             assertThat(store.admin().verify("orders", Progress.NONE).damage()).isEmpty();
         }
+    }
+
+    @Test
+    void theReleaseTakesOverAStreamWhoseTimeWasReset() throws Exception {
+        onThisCode("append=25 consume=17");
+        Instant now = Instant.now().minus(Duration.ofDays(365)).truncatedTo(ChronoUnit.DAYS);
+        try (StreamStore store = StreamStore.builder(List.of(data))
+                .clock(Clock.fixed(now, ZoneOffset.UTC))
+                .open()) {
+            assertThat(store.admin().resetTime("orders", Progress.NONE)).isEqualTo(25);
+        }
+
+        assertThat(releasedCommand("repair", "orders").succeeded().out()).contains("Nothing to repair", "25 messages");
+        assertThat(releasedCommand("cat", "orders", "--json").succeeded().out().lines())
+                .hasSize(25)
+                .allMatch(line -> line.contains(now.toString().replace("Z", ".000Z")));
+        assertThat(onTheRelease("append=5 consume=13 read")).isEqualTo(join(orders(17, 30), orders(0, 30)));
     }
 
     private List<String> onThisCode(String steps) throws Exception {

@@ -32,6 +32,7 @@ import java.io.IOException;
 import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
 import java.time.Clock;
+import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
@@ -142,6 +143,24 @@ public final class DiskAdmin implements StreamAdmin {
                 });
             }
         });
+    }
+
+    @Override
+    public long resetTime(String stream, Progress progress) {
+        return on(stream, "reset the time of", folder -> {
+            try (FileLocks.Lock ignored = folder.lockMove()) {
+                return LocalLog.withoutWriter(folder, () -> {
+                    try (FileLocks.Lock alsoIgnored = folder.lockMaintenance()) {
+                        return new TimestampResetter(folder, clock.millis()).reset(progress);
+                    }
+                });
+            }
+        });
+    }
+
+    @Override
+    public Optional<Instant> lastTimestamp(String stream) {
+        return onUnmoved(stream, "describe", TimestampResetter::lastTimestamp);
     }
 
     @Override

@@ -1,0 +1,196 @@
+package io.streamlog.internal.disk.admin;
+
+import io.streamlog.CorruptStreamException;
+import io.streamlog.Progress;
+import io.streamlog.internal.disk.chronicle.QueueLayout;
+import io.streamlog.internal.disk.fs.Disk;
+import io.streamlog.internal.disk.fs.DiskFile;
+import io.streamlog.internal.disk.fs.FileLocks;
+import io.streamlog.internal.disk.record.NewRecord;
+import io.streamlog.internal.disk.record.RecordView;
+import io.streamlog.internal.disk.segment.RecordCursor;
+import io.streamlog.internal.disk.segment.SegmentFolder;
+import io.streamlog.internal.disk.segment.SegmentHeader;
+import io.streamlog.internal.disk.segment.SegmentMetadata;
+import io.streamlog.internal.disk.segment.SegmentSummary;
+import io.streamlog.internal.disk.state.LogScan;
+import io.streamlog.internal.disk.state.MappedPosition;
+import io.streamlog.internal.disk.state.PositionFiles;
+import io.streamlog.internal.disk.state.StateFile;
+import io.streamlog.internal.disk.state.StreamFolder;
+import io.streamlog.internal.disk.state.StreamState;
+import io.streamlog.internal.engine.LogPosition;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Lowers every timestamp after {@code now} to {@code now}, with no writer present. One instance makes one reset.
+ *
+ * <p>Segments change oldest first and the state last, so wherever it stops, timestamps do not fall along the stream. A
+ * data file is replaced, in one rename, by a copy that differs only in timestamps and checksums. Every record stays at
+ * its file position, so readers go on without noticing.
+ */
+final class TimestampResetter {
+    private final StreamFolder stream;
+    private final long now;
+    private final StateFile stateFile;
+    /** A fixed name lets a second run, or the next writer, delete what a killed run left. */
+    private final Path draft;
+
+    TimestampResetter(StreamFolder stream, long now) throws IOException {
+        this.stream = stream;
+        this.now = now;
+        this.stateFile = new StateFile(stream);
+        this.draft = stream.path().resolve(SegmentFolder.NEW_PREFIX + "reset-time");
+    }
+
+    /** Returns the least timestamp that the next message can get; empty if there has never been a message. */
+    static Optional<Instant> lastTimestamp(StreamFolder stream) throws IOException {
+        LogSnapshot snapshot = LogSnapshot.of(stream);
+        long last = lastTimestamp(snapshot.state(), snapshot.extents());
+        return last == Long.MIN_VALUE ? Optional.empty() : Optional.of(Instant.ofEpochMilli(last));
+    }
+
+    /** Returns the number of messages changed. */
+    long reset(Progress progress) throws IOException {
+        Disk.delete(draft);
+        StreamState state = stateFile.state();
+        List<SegmentMetadata> ahead = new ArrayList<>();
+        List<LogScan.Segment> segments = LogScan.of(stream, state).segments();
+        for (LogScan.Segment segment : segments) {
+            if (segment.header() == null && !segment.extent().isEmpty()) {
+                // A repair may bring its records back, with timestamps that nobody knows yet.
+                throw damaged(segment.folder());
+            } else if (isAhead(segment.extent())) {
+                ahead.add(segment.extent());
+            }
+        }
+        lowerStartTimes(lastTimestamp(state, ahead));
+        ProgressCounter meter = new ProgressCounter(
+                progress,
+                ahead.stream().mapToLong(extent -> 2 * extent.dataEnd()).sum());
+        long changed = 0;
+        for (LogScan.Segment segment : segments) {
+            SegmentHeader header = segment.header();
+            if (header != null && isAhead(segment.extent())) {
+                changed += rewrite(segment.folder(), header, segment.extent(), meter);
+            }
+        }
+        // Also when it is not ahead: a killed run may have written only one of its two slots.
+        stateFile.change(before -> new StreamState(
+                before.id(),
+                before.epochs(),
+                before.flushedOffset(),
+                Math.min(before.lastTimestamp(), now),
+                before.writer(),
+                before.recorded(),
+                before.movedTo()));
+        meter.finish();
+        return changed;
+    }
+
+    private static long lastTimestamp(StreamState state, List<SegmentMetadata> extents) {
+        return extents.stream()
+                .filter(extent -> extent.messages() > 0)
+                .mapToLong(SegmentMetadata::lastTimestamp)
+                .reduce(state.lastTimestamp(), Math::max);
+    }
+
+    private boolean isAhead(SegmentMetadata extent) {
+        return extent.lastTimestamp() > now;
+    }
+
+    /**
+     * A consumer that was started at a time skips messages stamped earlier. If only the wrong clock had reached that
+     * time, it would now skip them all. A time that the stream has not reached is a real wait, and stays.
+     */
+    private void lowerStartTimes(long lastTimestamp) throws IOException {
+        PositionFiles positions = new PositionFiles(stream);
+        for (String consumer : positions.names()) {
+            if (startsWithin(StateRebuilder.readIfIntact(positions, consumer), lastTimestamp)) {
+                try (FileLocks.Lock ignored = MappedPosition.lockStopped(stream, consumer)) {
+                    LogPosition old = positions.read(consumer);
+                    if (old != null) {
+                        positions.write(
+                                consumer,
+                                new LogPosition(old.streamId(), old.epoch(), old.offset(), now, old.awaited()));
+                    }
+                }
+            }
+        }
+    }
+
+    private boolean startsWithin(@Nullable LogPosition position, long lastTimestamp) {
+        return position != null && position.notBefore() > now && position.notBefore() <= lastTimestamp;
+    }
+
+    private long rewrite(SegmentFolder segment, SegmentHeader header, SegmentMetadata extent, ProgressCounter meter)
+            throws IOException {
+        if (!segment.hasData()) {
+            throw damaged(segment);
+        }
+        long changed;
+        try {
+            FileCopy.copy(segment.dataFile(), draft, meter::add);
+            changed = restampDraft(segment, header, extent, meter);
+            // The data and its summary cannot change together, and one that disagrees is damage. An open summary is
+            // not.
+            new SegmentSummary(header, SegmentSummary.Stage.OPEN, extent, 0).write(segment);
+            Disk.force(segment.summaryFile());
+            Disk.rename(draft, segment.dataFile());
+        } catch (Throwable e) {
+            Disk.discard(draft, e);
+            throw e;
+        }
+        Disk.forceFolder(segment.path());
+        // What a crashed writer left is for recovery to seal, since it may end in a torn record.
+        StreamState state = stateFile.state();
+        if (state.isClean() || extent.nextOffset() < state.flushedOffset()) {
+            SegmentMetadata lowered = new SegmentMetadata(
+                    extent.firstOffset(),
+                    extent.nextOffset(),
+                    extent.messages(),
+                    Math.min(extent.firstTimestamp(), now),
+                    now,
+                    extent.dataEnd());
+            SegmentSummary.sealed(header, lowered).write(segment);
+            Disk.force(segment.summaryFile());
+        }
+        return changed;
+    }
+
+    private long restampDraft(
+            SegmentFolder segment, SegmentHeader header, SegmentMetadata extent, ProgressCounter meter)
+            throws IOException {
+        long changed = 0;
+        RecordCursor cursor = new RecordCursor(segment, header.salt());
+        try (DiskFile out = Disk.openToWrite(draft)) {
+            while (cursor.nextOffset() < extent.nextOffset()) {
+                RecordView record = cursor.next();
+                if (record == null) {
+                    throw damaged(segment);
+                }
+                if (record.timestamp() > now) {
+                    NewRecord lowered = NewRecord.copyOf(record);
+                    lowered.stamp(record.offset(), now, header.salt());
+                    long frame = cursor.position() - QueueLayout.frameBytes(record.length());
+                    out.write(frame + QueueLayout.FRAME_WORD, lowered.head(), lowered.headLength());
+                    changed += record.isMessage() ? 1 : 0;
+                }
+                meter.add(record.length());
+            }
+            out.force();
+        }
+        return changed;
+    }
+
+    private CorruptStreamException damaged(SegmentFolder segment) {
+        return new CorruptStreamException("Cannot reset the time of stream '" + stream.name() + "': "
+                + segment.dataFile() + " is damaged or missing. " + stream.repairAdvice() + " Then reset it again.");
+    }
+}
