@@ -12,7 +12,7 @@
 
   <artifactId>stream-log-integrations</artifactId>
   <name>stream-log integration tests</name>
-  <description>Tests against an embedded JMS broker, and between two application processes.</description>
+  <description>Tests against an embedded JMS broker, database and mail server, and between two application processes.</description>
 
   <properties>
     <maven.install.skip>true</maven.install.skip>
@@ -41,6 +41,30 @@
       <groupId>org.apache.camel</groupId>
       <artifactId>camel-jms</artifactId>
       <version>${camel.version}</version>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>org.apache.camel</groupId>
+      <artifactId>camel-jdbc</artifactId>
+      <version>${camel.version}</version>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>org.apache.camel</groupId>
+      <artifactId>camel-mail</artifactId>
+      <version>${camel.version}</version>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>com.h2database</groupId>
+      <artifactId>h2</artifactId>
+      <version>2.3.232</version>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>com.icegreen</groupId>
+      <artifactId>greenmail</artifactId>
+      <version>2.1.3</version>
       <scope>test</scope>
     </dependency>
     <dependency>

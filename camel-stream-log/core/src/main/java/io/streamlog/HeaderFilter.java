@@ -8,8 +8,8 @@ import java.util.Map;
 
 /**
  * Selects messages by header, before their bodies are decoded. A header passes if its value, as text, equals one of
- * those given for it. Names match in any letter case, as Camel's do; values match exactly. The name {@code
- * CamelStreamLogKey} stands for the message's key. Immutable.
+ * those given for it; a list passes if any element does. Names match in any letter case, as Camel's do; values match
+ * exactly. The name {@code CamelStreamLogKey} stands for the message's key. Immutable.
  */
 public final class HeaderFilter {
     private final Map<String, List<String>> values;

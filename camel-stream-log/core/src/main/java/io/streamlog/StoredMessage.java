@@ -1,5 +1,6 @@
 package io.streamlog;
 
+import java.util.List;
 import java.util.Map;
 import java.util.function.BiConsumer;
 import org.jspecify.annotations.Nullable;
@@ -26,6 +27,16 @@ public interface StoredMessage {
     /** Returns the body, with the type it was written with. */
     @Nullable
     Object body();
+
+    /** Returns the name of the charset that the sender gave for a {@code byte[]} body, or null. */
+    default @Nullable String charset() {
+        return null;
+    }
+
+    /** Returns the attachments in the order they were written, unmodifiable. */
+    default List<Attachment> attachments() {
+        return List.of();
+    }
 
     /** Returns how many deleted or damaged messages were passed over since the message before; usually 0. */
     long skipped();

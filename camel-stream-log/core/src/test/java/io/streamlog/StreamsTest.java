@@ -13,7 +13,7 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.attribute.PosixFilePermissions;
-import java.time.Duration;
+import java.time.Period;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
@@ -89,9 +89,9 @@ class StreamsTest extends StoreFixture {
         StreamLog log = open("max-message-bytes=1000").stream("orders");
         append(log, 3);
         Map<Message, String> refused = Map.of(
-                Message.of(Optional.of("secret")), "The body holds a java.util.Optional",
-                Message.of("secret").withHeader("when", Duration.ZERO), "The header 'when' holds a java.time.Duration",
-                Message.of(Map.of(1, "secret")), "a key that is not a string",
+                Message.of(Optional.of("secret")), "body is a java.util.Optional",
+                Message.of("secret").withHeader("when", Period.ZERO), "headers.when is a java.time.Period",
+                Message.of(Map.of(1, "secret")), "a key that is a java.lang.Integer",
                 Message.of(new byte[1001]), "max-message-bytes=1kB",
                 Message.of("é".repeat(501)), "max-message-bytes=1kB",
                 Message.of(new byte[600]).withHeader("secret", new byte[600]), "max-message-bytes=1kB");

@@ -13,6 +13,7 @@ import java.io.OutputStream;
 import java.io.OutputStreamWriter;
 import java.io.StringWriter;
 import java.io.Writer;
+import java.nio.charset.Charset;
 import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
@@ -38,7 +39,9 @@ final class MessagePrinter implements Closeable {
             JsonOutput.writeMessage(message, text);
             text.write('\n');
         } else if (terminal) {
-            text.write(EscapingWriter.escape(asText(message.body())));
+            Object body = message.body();
+            text.write(EscapingWriter.escape(
+                    body instanceof byte[] raw ? new String(raw, charsetOf(message)) : asText(body)));
             text.write('\n');
         } else {
             Object body = message.body();
@@ -60,11 +63,19 @@ final class MessagePrinter implements Closeable {
         flush();
     }
 
+    private static Charset charsetOf(StoredMessage message) {
+        try {
+            return message.charset() == null ? UTF_8 : Charset.forName(message.charset());
+        } catch (IllegalArgumentException e) {
+            // The name is stored as the sender gave it, and must not keep the message from being shown.
+            return UTF_8;
+        }
+    }
+
     @SuppressWarnings("JavaUtilDate") // Date is one of the types that a body may have.
     private static String asText(@Nullable Object body) throws IOException {
-        if (body instanceof byte[] raw) {
-            return new String(raw, UTF_8);
-        } else if (body instanceof java.util.Date date) {
+        // Only java.util.Date itself: the java.sql types print in their JDBC form.
+        if (body instanceof java.util.Date date && date.getClass() == java.util.Date.class) {
             return date.toInstant().toString();
         } else if (body instanceof Map || body instanceof List) {
             StringWriter json = new StringWriter();

@@ -9,16 +9,24 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import io.streamlog.StoredMessage;
 import java.io.ByteArrayInputStream;
 import java.io.InputStream;
 import java.io.StringReader;
 import java.math.BigDecimal;
 import java.math.BigInteger;
+import java.net.URI;
 import java.nio.ByteBuffer;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.sql.Time;
+import java.sql.Timestamp;
+import java.time.DayOfWeek;
+import java.time.Duration;
 import java.time.LocalDate;
 import java.time.LocalDateTime;
+import java.time.LocalTime;
+import java.time.ZoneId;
 import java.time.ZoneOffset;
 import java.util.Arrays;
 import java.util.Date;
@@ -58,6 +66,14 @@ class MessagesTest extends RouteTestSupport {
             LocalDate.of(2026, 1, 31),
             LocalDateTime.of(2026, 1, 31, 8, 0),
             BEGINNING.atOffset(ZoneOffset.ofHours(1)),
+            BEGINNING.atZone(ZoneId.of("Europe/Berlin")),
+            LocalTime.NOON,
+            Duration.ofNanos(-1),
+            Timestamp.from(BEGINNING.plusNanos(1)),
+            java.sql.Date.valueOf("2026-01-31"),
+            Time.valueOf("08:00:00"),
+            'c',
+            URI.create("urn:order:1"),
             List.of(1, Map.of("a", List.of("b"))));
 
     @Test
@@ -71,6 +87,33 @@ class MessagesTest extends RouteTestSupport {
             assertThat(exchange.getMessage().getHeaders()).containsKey("value");
             assertThat(exchange.getMessage().getHeader("value")).isEqualTo(value);
         }
+    }
+
+    @Test
+    void enumsCharSequencesSetsAndArraysArriveAsStringsAndLists() throws Exception {
+        start(routes -> routes.from("stream-log:s?filter.value=MONDAY").process(collect));
+        Object[] value = {DayOfWeek.MONDAY, new StringBuilder("text"), Set.of(1)};
+        template.sendBodyAndHeader("stream-log:s", "filtered out", "value", Set.of(DayOfWeek.FRIDAY));
+        template.sendBodyAndHeader("stream-log:s", value, "value", value);
+
+        Exchange exchange = next();
+        assertThat(exchange.getMessage().getBody())
+                .isEqualTo(List.of("MONDAY", "text", List.of(1)))
+                .isEqualTo(exchange.getMessage().getHeader("value"));
+    }
+
+    @Test
+    void aBinaryKeyIsTextIfItIsUtf8AndOtherwiseBase64() {
+        context.start();
+        for (byte[] key : List.of(
+                BYTES,
+                ByteBuffer.allocate(8).putLong(200).array(),
+                ByteBuffer.allocate(8).putLong(201).array())) {
+            template.sendBodyAndHeader("stream-log:s", "x", KEY, key);
+        }
+        assertThat(stored("s"))
+                .extracting(StoredMessage::key)
+                .containsExactly("gr\u00fc\u00df", "AAAAAAAAAMg=", "AAAAAAAAAMk=");
     }
 
     @Test

@@ -2,6 +2,7 @@ package io.streamlog.internal.codec;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import io.streamlog.Attachment;
 import io.streamlog.HeaderFilter;
 import io.streamlog.StoredMessage;
 import java.util.Collections;
@@ -23,6 +24,7 @@ public final class DecodedMessage implements StoredMessage {
     private final @Nullable String key;
     private final @Nullable Object[] namesAndValues;
     private final @Nullable Object body;
+    private final TaggedFields fields;
 
     private DecodedMessage(
             long offset,
@@ -31,7 +33,8 @@ public final class DecodedMessage implements StoredMessage {
             long skipped,
             @Nullable String key,
             @Nullable Object[] namesAndValues,
-            @Nullable Object body) {
+            @Nullable Object body,
+            TaggedFields fields) {
         this.offset = offset;
         this.timestamp = timestamp;
         this.size = size;
@@ -39,6 +42,7 @@ public final class DecodedMessage implements StoredMessage {
         this.key = key;
         this.namesAndValues = namesAndValues;
         this.body = body;
+        this.fields = fields;
     }
 
     /**
@@ -51,7 +55,7 @@ public final class DecodedMessage implements StoredMessage {
     public static @Nullable StoredMessage decode(
             ValueReader in, long offset, long timestamp, int size, HeaderFilter filter, long skipped) {
         String key = in.readOptionalString();
-        in.skipBlock();
+        ValueReader fields = in.readBlock();
         @Nullable Object[] namesAndValues = new Object[2 * in.readCount()];
         for (int i = 0; i < namesAndValues.length; i += 2) {
             namesAndValues[i] = in.readString();
@@ -60,7 +64,8 @@ public final class DecodedMessage implements StoredMessage {
         if (!filter.values().isEmpty() && !passes(filter, key, namesAndValues)) {
             return null;
         }
-        return new DecodedMessage(offset, timestamp, size, skipped, key, namesAndValues, in.readValue());
+        return new DecodedMessage(
+                offset, timestamp, size, skipped, key, namesAndValues, in.readValue(), TaggedFields.read(fields));
     }
 
     private static boolean passes(HeaderFilter filter, @Nullable String key, @Nullable Object[] namesAndValues) {
@@ -71,7 +76,7 @@ public final class DecodedMessage implements StoredMessage {
                     value = namesAndValues[i + 1];
                 }
             }
-            boolean matches = value != null && wanted.getValue().contains(asText(value));
+            boolean matches = matches(value, wanted.getValue());
             if (matches != filter.requiresAll()) {
                 return matches;
             }
@@ -79,7 +84,14 @@ public final class DecodedMessage implements StoredMessage {
         return filter.requiresAll();
     }
 
-    /** Headers that came from Kafka are text in bytes. */
+    private static boolean matches(@Nullable Object value, List<String> accepted) {
+        if (value instanceof List<?> list && list.stream().anyMatch(element -> matches(element, accepted))) {
+            return true;
+        }
+        return value != null && accepted.contains(asText(value));
+    }
+
+    /** Kafka's headers are {@code byte[]}, and usually hold UTF-8 text. */
     private static String asText(Object value) {
         return value instanceof byte[] bytes ? new String(bytes, UTF_8) : value.toString();
     }
@@ -116,6 +128,16 @@ public final class DecodedMessage implements StoredMessage {
     @Override
     public @Nullable Object body() {
         return body;
+    }
+
+    @Override
+    public @Nullable String charset() {
+        return fields.charset();
+    }
+
+    @Override
+    public List<Attachment> attachments() {
+        return fields.attachments();
     }
 
     @Override

@@ -1,8 +1,10 @@
 package io.streamlog.internal.codec;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import io.streamlog.Message;
 import io.streamlog.internal.text.Sizes;
-import io.streamlog.internal.text.Text;
+import java.nio.charset.Charset;
 import java.util.ConcurrentModificationException;
 import java.util.Locale;
 import java.util.Map;
@@ -16,11 +18,13 @@ public final class EncodedMessage {
     private final byte[] head;
     private final int headLength;
     private final byte[] tail;
+    private final boolean extended;
 
-    private EncodedMessage(byte[] head, int headLength, byte[] tail) {
+    private EncodedMessage(byte[] head, int headLength, byte[] tail, boolean extended) {
         this.head = head;
         this.headLength = headLength;
         this.tail = tail;
+        this.extended = extended;
     }
 
     /**
@@ -36,7 +40,7 @@ public final class EncodedMessage {
         String header = null;
         try {
             out.writeValue(message.key());
-            out.writeNumber(0);
+            TaggedFields.write(message, out);
             Map<String, @Nullable Object> headers = message.headers();
             int left = headers.size();
             out.writeNumber(left);
@@ -57,15 +61,27 @@ public final class EncodedMessage {
             if (Math.max(tail.length, out.size() + tail.length - start - 9L) > limit) {
                 throw tooLarge(out.size() + tail.length - start, limit, limitName);
             }
-            return new EncodedMessage(out.array(), out.size(), tail);
+            boolean extended = out.usedExtendedType() || !message.attachments().isEmpty() || needsItsCharset(message);
+            return new EncodedMessage(out.array(), out.size(), tail, extended);
         } catch (ValueWriter.TooLarge e) {
             throw tooLarge(e.leastSize() - start, limit, limitName);
         } catch (ValueWriter.Unstorable e) {
+            String path = header == null
+                    ? "body" + e.path()
+                    : "headers" + e.underKey(header).path();
             throw new IllegalArgumentException(
-                    (header == null ? "The body " : "The header " + Text.quote(header) + " ") + e.getMessage()
-                            + ", which cannot be stored. Marshal it to a String or byte[] first, for example as JSON.",
+                    "The message cannot be stored: " + path + " " + e.getMessage()
+                            + ". Marshal it first, for example as JSON, or convert it to a String or byte[].",
                     e);
         }
+    }
+
+    /**
+     * Returns whether release 0.1.0 would misread the content: it calls newer value types damage, and skips attachments
+     * and the charset. An engine must then mark the record, so that this release refuses it instead.
+     */
+    public boolean isExtended() {
+        return extended;
     }
 
     /** Returns the array whose first {@link #headLength} bytes are the free space and the start of the content. */
@@ -80,6 +96,20 @@ public final class EncodedMessage {
     /** Returns the rest of the content, which may be the sender's own array. */
     public byte[] tail() {
         return tail;
+    }
+
+    /** Returns whether a reader that assumes UTF-8 would get other text from the body. */
+    private static boolean needsItsCharset(Message message) {
+        if (message.charset() == null || !(message.body() instanceof byte[] body)) {
+            return false;
+        }
+        try {
+            Charset charset = Charset.forName(message.charset());
+            return !charset.equals(UTF_8) && !new String(body, charset).equals(new String(body, UTF_8));
+        } catch (IllegalArgumentException e) {
+            // Senders also name things such as "binary", for which there is no text to get wrong.
+            return false;
+        }
     }
 
     private static IllegalArgumentException tooLarge(long bytes, long limit, String limitName) {

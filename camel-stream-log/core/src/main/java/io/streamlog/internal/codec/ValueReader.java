@@ -4,12 +4,19 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import java.math.BigDecimal;
 import java.math.BigInteger;
+import java.net.URI;
+import java.sql.Time;
+import java.sql.Timestamp;
 import java.time.DateTimeException;
+import java.time.Duration;
 import java.time.Instant;
 import java.time.LocalDate;
 import java.time.LocalDateTime;
 import java.time.LocalTime;
+import java.time.ZoneId;
 import java.time.ZoneOffset;
+import java.time.ZonedDateTime;
+import java.time.zone.ZoneRulesException;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Date;
@@ -20,8 +27,8 @@ import java.util.UUID;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Decodes what {@link ValueWriter} wrote. Any other input throws {@link Malformed}, having allocated no more than its own
- * length justifies. Not thread-safe.
+ * Decodes what {@link ValueWriter} wrote. Any other input throws {@link Malformed}, and allocates memory only in
+ * proportion to its length. Not thread-safe.
  */
 public final class ValueReader {
     private final byte[] bytes;
@@ -37,8 +44,8 @@ public final class ValueReader {
     public @Nullable Object readValue() {
         try {
             return readValue(0);
-        } catch (DateTimeException | ArithmeticException | NumberFormatException e) {
-            throw new Malformed("a number or time is out of range");
+        } catch (DateTimeException | ArithmeticException | IllegalArgumentException e) {
+            throw new Malformed("a number, time or URI is invalid");
         }
     }
 
@@ -72,10 +79,16 @@ public final class ValueReader {
         return (int) count;
     }
 
-    /** Passes over a length and that many bytes. */
-    public void skipBlock() {
+    /** Moves past a length and that many bytes, and returns a reader of them, or null if there are none. */
+    @Nullable
+    ValueReader readBlock() {
         int length = readCount();
         at += length;
+        return length == 0 ? null : new ValueReader(bytes, at - length, at);
+    }
+
+    boolean hasMore() {
+        return at < end;
     }
 
     @SuppressWarnings("JavaUtilDate") // Date is one of the types that users may store.
@@ -102,8 +115,37 @@ public final class ValueReader {
             case Values.OFFSET_DATE_TIME -> readDateTime().atOffset(ZoneOffset.ofTotalSeconds((int) readNumber()));
             case Values.LIST -> readList(deeper(depth));
             case Values.MAP -> readMap(deeper(depth));
+            default -> readExtended(type);
+        };
+    }
+
+    private Object readExtended(byte type) {
+        return switch (type) {
+            case Values.SQL_TIMESTAMP -> {
+                Timestamp time = new Timestamp(readNumber());
+                time.setNanos((int) readNumber());
+                yield time;
+            }
+            case Values.SQL_DATE -> new java.sql.Date(readNumber());
+            case Values.SQL_TIME -> new Time(readNumber());
+            case Values.ZONED_DATE_TIME -> readZonedDateTime();
+            case Values.LOCAL_TIME -> LocalTime.ofNanoOfDay(readNumber());
+            case Values.DURATION -> Duration.ofSeconds(readNumber(), readNumber());
+            case Values.CHARACTER -> (char) readNumber();
+            case Values.URI_VALUE -> URI.create(readString());
             default -> throw new Malformed("a value has the unknown type " + type);
         };
+    }
+
+    private ZonedDateTime readZonedDateTime() {
+        LocalDateTime local = readDateTime();
+        ZoneOffset offset = ZoneOffset.ofTotalSeconds((int) readNumber());
+        try {
+            return ZonedDateTime.ofInstant(local, offset, ZoneId.of(readString()));
+        } catch (ZoneRulesException e) {
+            // The writer's JVM knew a zone that this one does not. That is not damage, which a repair would drop.
+            return local.atZone(offset);
+        }
     }
 
     private LocalDateTime readDateTime() {
@@ -149,7 +191,7 @@ public final class ValueReader {
         return new String(chars);
     }
 
-    private byte[] readBytes() {
+    byte[] readBytes() {
         int length = readCount();
         at += length;
         return Arrays.copyOfRange(bytes, at - length, at);

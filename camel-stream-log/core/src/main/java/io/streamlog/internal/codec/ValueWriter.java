@@ -2,17 +2,26 @@ package io.streamlog.internal.codec;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import io.streamlog.internal.text.Text;
 import java.math.BigDecimal;
 import java.math.BigInteger;
+import java.sql.Blob;
+import java.sql.Clob;
+import java.sql.SQLXML;
+import java.sql.Struct;
+import java.sql.Timestamp;
+import java.time.Duration;
 import java.time.Instant;
 import java.time.LocalDate;
 import java.time.LocalDateTime;
+import java.time.LocalTime;
 import java.time.OffsetDateTime;
+import java.time.ZonedDateTime;
 import java.util.Arrays;
 import java.util.Date;
-import java.util.List;
 import java.util.Map;
 import java.util.UUID;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -23,10 +32,13 @@ public final class ValueWriter {
     private static final byte[] NOTHING = {};
     /** The longest length that takes one byte. */
     private static final int SHORT_TEXT = 63;
+    /** The most bytes that an {@code int} takes as a varint. */
+    private static final int BLOCK_LENGTH_BYTES = 5;
 
     private final long limit;
     private byte[] bytes;
     private int size;
+    private boolean usedExtendedType;
 
     /**
      * @param start how many bytes to leave free at the front
@@ -46,11 +58,31 @@ public final class ValueWriter {
         return size;
     }
 
+    boolean usedExtendedType() {
+        return usedExtendedType;
+    }
+
+    /** Leaves room for the length of what is written next, and returns the position to pass to {@link #endBlock}. */
+    int beginBlock() {
+        makeRoom(BLOCK_LENGTH_BYTES);
+        size += BLOCK_LENGTH_BYTES;
+        return size;
+    }
+
+    /** Fills in a block's length, as a varint padded to a fixed width so that the block need not be moved. */
+    void endBlock(int start) {
+        long rest = (long) (size - start) << 1;
+        for (int at = start - BLOCK_LENGTH_BYTES; at < start; at++) {
+            bytes[at] = (byte) (at < start - 1 ? rest | 0x80 : rest);
+            rest >>>= 7;
+        }
+    }
+
     public void writeValue(@Nullable Object value) {
         writeValue(value, 0);
     }
 
-    /** Writes a final value, except for the bulk of a string or array, which is returned so that it is never copied. */
+    /** Writes the last value. The bytes of a string or {@code byte[]} are returned instead, to save copying them. */
     public byte[] writeLastValue(@Nullable Object value) {
         byte[] bulk;
         if (value instanceof byte[] array) {
@@ -85,8 +117,12 @@ public final class ValueWriter {
             writeString(text);
         } else {
             byte type = Values.typeOf(value);
-            writeByte(type);
-            writeParts(type, value, depth);
+            if (type == Values.UTF8) {
+                writeString(value instanceof Enum<?> constant ? constant.name() : value.toString());
+            } else {
+                writeByte(type);
+                writeParts(type, value, depth);
+            }
         }
     }
 
@@ -119,10 +155,51 @@ public final class ValueWriter {
                 writeDateTime(((OffsetDateTime) value).toLocalDateTime());
                 writeNumber(((OffsetDateTime) value).getOffset().getTotalSeconds());
             }
-            case Values.LIST -> writeList((List<?>) value, deeper(depth));
+            case Values.LIST -> writeList(Values.elementsOf(value), deeper(depth));
             case Values.MAP -> writeMap((Map<?, ?>) value, deeper(depth));
-            default -> throw new Unstorable("holds a " + value.getClass().getName());
+            default -> writeExtendedParts(type, value);
         }
+    }
+
+    @SuppressWarnings("JavaUtilDate") // The java.sql types extend Date.
+    private void writeExtendedParts(byte type, Object value) {
+        usedExtendedType = true;
+        switch (type) {
+            case Values.SQL_TIMESTAMP -> {
+                writeNumber(((Timestamp) value).getTime());
+                writeNumber(((Timestamp) value).getNanos());
+            }
+            case Values.SQL_DATE, Values.SQL_TIME -> writeNumber(((Date) value).getTime());
+            case Values.ZONED_DATE_TIME -> {
+                ZonedDateTime time = (ZonedDateTime) value;
+                writeDateTime(time.toLocalDateTime());
+                writeNumber(time.getOffset().getTotalSeconds());
+                writeString(time.getZone().getId());
+            }
+            case Values.LOCAL_TIME -> writeNumber(((LocalTime) value).toNanoOfDay());
+            case Values.DURATION -> {
+                Duration duration = (Duration) value;
+                writeNumber(duration.getSeconds());
+                writeNumber(duration.getNano());
+            }
+            case Values.CHARACTER -> writeNumber((Character) value);
+            case Values.URI_VALUE -> writeString(value.toString());
+            default -> throw new Unstorable("is " + describe(value));
+        }
+    }
+
+    /** Users know a JDBC value by its interface, not by the driver's class. */
+    private static String describe(Object value) {
+        if (value.getClass().isArray()) {
+            return "an array of " + value.getClass().getComponentType().getTypeName();
+        }
+        String name = value.getClass().getTypeName();
+        return "a "
+                + Stream.of(Blob.class, Clob.class, java.sql.Array.class, SQLXML.class, Struct.class)
+                        .filter(type -> type.isInstance(value))
+                        .findFirst()
+                        .map(type -> type.getName() + " (" + name + ")")
+                        .orElse(name);
     }
 
     private void writeDateTime(LocalDateTime time) {
@@ -130,12 +207,15 @@ public final class ValueWriter {
         writeNumber(time.toLocalTime().toNanoOfDay());
     }
 
-    // Both collections are copied first: a count that disagreed with the items would store an unreadable record.
-    private void writeList(List<?> list, int depth) {
-        Object[] items = list.toArray();
+    // Lists and maps are copied first: if another thread changed one, its count would disagree with its elements.
+    private void writeList(@Nullable Object[] items, int depth) {
         writeNumber(items.length);
-        for (Object item : items) {
-            writeValue(item, depth);
+        for (int i = 0; i < items.length; i++) {
+            try {
+                writeValue(items[i], depth);
+            } catch (Unstorable e) {
+                throw e.under("[" + i + "]");
+            }
         }
     }
 
@@ -144,16 +224,21 @@ public final class ValueWriter {
         writeNumber(entries.length);
         for (Map.Entry<?, ?> entry : entries) {
             if (!(entry.getKey() instanceof String name)) {
-                throw new Unstorable("holds a map with a key that is not a string");
+                throw new Unstorable("is a map with a key that is "
+                        + (entry.getKey() == null ? "null" : describe(entry.getKey())) + " instead of a String");
             }
             writeString(name);
-            writeValue(entry.getValue(), depth);
+            try {
+                writeValue(entry.getValue(), depth);
+            } catch (Unstorable e) {
+                throw e.underKey(name);
+            }
         }
     }
 
     private static int deeper(int depth) {
         if (depth == Values.MAX_DEPTH) {
-            throw new Unstorable("nests lists and maps more than " + Values.MAX_DEPTH + " deep");
+            throw new Unstorable("is a list or map nested more than " + Values.MAX_DEPTH + " deep");
         }
         return depth + 1;
     }
@@ -173,7 +258,7 @@ public final class ValueWriter {
         }
     }
 
-    /** Names and most header values are short and ASCII, and need no array of their own. */
+    /** Avoids allocating an array for short ASCII text, which names and most header values are. */
     private boolean tryWriteAscii(String text) {
         int length = text.length();
         makeRoom(2 + length);
@@ -202,7 +287,7 @@ public final class ValueWriter {
         return true;
     }
 
-    private void writeBytes(byte[] source) {
+    void writeBytes(byte[] source) {
         writeNumber(source.length);
         makeRoom(source.length);
         System.arraycopy(source, 0, bytes, size, source.length);
@@ -227,16 +312,31 @@ public final class ValueWriter {
         }
     }
 
-    /** A value has no encoding. The message completes a sentence about its owner. */
-    public static final class Unstorable extends RuntimeException {
+    /** A value has no encoding. The message completes a sentence whose subject is the {@link #path}. */
+    static final class Unstorable extends RuntimeException {
         private static final long serialVersionUID = 1L;
+        private String path = "";
 
         Unstorable(String predicate) {
             super(predicate);
         }
+
+        /** Puts a step in front of the path. The path is built while unwinding, so that it costs nothing until then. */
+        Unstorable under(String step) {
+            path = step + path;
+            return this;
+        }
+
+        Unstorable underKey(String key) {
+            return under(key.matches("[\\w-]{1,64}") ? "." + key : "[" + Text.quote(key) + "]");
+        }
+
+        String path() {
+            return path;
+        }
     }
 
-    /** The limit would be passed. */
+    /** The limit would be exceeded. */
     public static final class TooLarge extends RuntimeException {
         private static final long serialVersionUID = 1L;
         private final long leastSize;

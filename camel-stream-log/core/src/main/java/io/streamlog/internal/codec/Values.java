@@ -2,13 +2,22 @@ package io.streamlog.internal.codec;
 
 import java.math.BigDecimal;
 import java.math.BigInteger;
+import java.net.URI;
+import java.sql.Time;
+import java.sql.Timestamp;
+import java.time.Duration;
 import java.time.Instant;
 import java.time.LocalDate;
 import java.time.LocalDateTime;
+import java.time.LocalTime;
 import java.time.OffsetDateTime;
+import java.time.ZonedDateTime;
+import java.util.Arrays;
+import java.util.Collection;
 import java.util.Date;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.UUID;
 import org.jspecify.annotations.Nullable;
 
@@ -41,7 +50,17 @@ public final class Values {
     static final byte LIST = 19;
     static final byte MAP = 20;
 
-    // By exact class: a java.sql.Timestamp is a Date, but would come back as another type without its nanoseconds.
+    // Release 0.1.0 knows none of the following types: see EncodedMessage.isExtended.
+    static final byte SQL_TIMESTAMP = 21;
+    static final byte SQL_DATE = 22;
+    static final byte SQL_TIME = 23;
+    static final byte ZONED_DATE_TIME = 24;
+    static final byte LOCAL_TIME = 25;
+    static final byte DURATION = 26;
+    static final byte CHARACTER = 27;
+    static final byte URI_VALUE = 28;
+
+    // By exact class: a subclass would come back as another type, without the fields that it adds.
     private static final Map<Class<?>, Byte> SCALARS = Map.ofEntries(
             Map.entry(Boolean.class, BOOLEAN),
             Map.entry(Byte.class, BYTE),
@@ -55,7 +74,15 @@ public final class Values {
             Map.entry(Date.class, DATE),
             Map.entry(LocalDate.class, LOCAL_DATE),
             Map.entry(LocalDateTime.class, LOCAL_DATE_TIME),
-            Map.entry(OffsetDateTime.class, OFFSET_DATE_TIME));
+            Map.entry(OffsetDateTime.class, OFFSET_DATE_TIME),
+            Map.entry(Timestamp.class, SQL_TIMESTAMP),
+            Map.entry(java.sql.Date.class, SQL_DATE),
+            Map.entry(Time.class, SQL_TIME),
+            Map.entry(ZonedDateTime.class, ZONED_DATE_TIME),
+            Map.entry(LocalTime.class, LOCAL_TIME),
+            Map.entry(Duration.class, DURATION),
+            Map.entry(Character.class, CHARACTER),
+            Map.entry(URI.class, URI_VALUE));
 
     private Values() {}
 
@@ -79,13 +106,24 @@ public final class Values {
         } else if (value instanceof Map) {
             return MAP;
         }
-        return SCALARS.getOrDefault(value.getClass(), UNSUPPORTED);
+        Byte scalar = SCALARS.get(value.getClass());
+        if (scalar != null) {
+            return scalar;
+        } else if (value instanceof CharSequence || value instanceof Enum) {
+            return UTF8;
+        }
+        return value instanceof Set || value instanceof Object[] ? LIST : UNSUPPORTED;
+    }
+
+    /** Returns the elements of a value of type {@link #LIST}. */
+    static @Nullable Object[] elementsOf(Object value) {
+        return value instanceof Object[] array ? array : ((Collection<?>) value).toArray();
     }
 
     private static boolean isStorable(@Nullable Object value, int depth) {
         byte type = typeOf(value);
-        if (type == LIST && value instanceof List<?> list) {
-            return depth < MAX_DEPTH && list.stream().allMatch(item -> isStorable(item, depth + 1));
+        if (type == LIST && value != null) {
+            return depth < MAX_DEPTH && Arrays.stream(elementsOf(value)).allMatch(item -> isStorable(item, depth + 1));
         }
         if (type == MAP && value instanceof Map<?, ?> map) {
             return depth < MAX_DEPTH

@@ -23,7 +23,8 @@ import org.jspecify.annotations.Nullable;
  * since an append assigns them.
  */
 public final class JsonInput {
-    private static final Set<String> FIELDS = Set.of("offset", "timestamp", "key", "headers", "body", "types");
+    private static final Set<String> FIELDS =
+            Set.of("offset", "timestamp", "key", "headers", "body", "charset", "attachments", "types");
     private static final String FORM = "Each line is one object such as {\"body\":\"text\"}, with \"key\", \"headers\""
             + " and \"types\" if needed.";
     private static final String ONE_A_LINE = " To get one object a line, use jq -c . or, for an array, jq -c '.[]'.";
@@ -69,7 +70,22 @@ public final class JsonInput {
                 || !message.headers().values().stream().allMatch(Message::isStorable)) {
             throw tooDeep();
         }
-        return message;
+        return withAttachments(message.withCharset(charset(fields.get("charset"))), fields.get("attachments"));
+    }
+
+    private @Nullable String charset(@Nullable Object charset) {
+        if (charset == null || charset instanceof String) {
+            return (String) charset;
+        }
+        throw bad("has a \"charset\" that is not a string. Give a name such as \"ISO-8859-1\".");
+    }
+
+    private Message withAttachments(Message message, @Nullable Object attachments) {
+        try {
+            return attachments == null ? message : message.withAttachments(AttachmentInput.read(attachments));
+        } catch (IllegalArgumentException e) {
+            throw bad("has invalid \"attachments\": " + e.getMessage());
+        }
     }
 
     private Map<String, @Nullable Object> fields(String line) throws IOException {
@@ -169,7 +185,7 @@ public final class JsonInput {
         }
         try {
             return named.parse(value instanceof Numeral numeral ? numeral.text() : value.toString());
-        } catch (IllegalArgumentException | DateTimeException e) {
+        } catch (IllegalArgumentException | DateTimeException | ArithmeticException e) {
             throw bad("has a value at " + quote(path) + " that is not a valid " + named.label()
                     + ". Correct it, or its entry in \"types\".");
         }

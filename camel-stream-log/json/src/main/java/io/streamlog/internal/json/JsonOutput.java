@@ -1,12 +1,14 @@
 package io.streamlog.internal.json;
 
 import com.fasterxml.jackson.core.JsonGenerator;
+import io.streamlog.Attachment;
 import io.streamlog.StoredMessage;
 import java.io.IOException;
 import java.io.Writer;
 import java.time.Instant;
 import java.time.format.DateTimeFormatter;
 import java.time.format.DateTimeFormatterBuilder;
+import java.util.Base64;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Locale;
@@ -21,12 +23,20 @@ public final class JsonOutput {
 
     private JsonOutput() {}
 
-    /** Writes a message so that {@link JsonInput} reads back its key, headers and body with their types. */
+    /** Writes a message so that {@link JsonInput} reads back all its parts with their types. */
     public static void writeMessage(StoredMessage message, Writer out) throws IOException {
         Map<String, @Nullable Object> fields = new LinkedHashMap<>();
         fields.put("key", message.key());
         fields.put("headers", message.headers());
         fields.put("body", message.body());
+        if (message.charset() != null) {
+            fields.put("charset", message.charset());
+        }
+        if (!message.attachments().isEmpty()) {
+            fields.put(
+                    "attachments",
+                    message.attachments().stream().map(JsonOutput::fieldsOf).toList());
+        }
         try (JsonGenerator json = generator(out)) {
             json.writeStartObject();
             json.writeNumberField("offset", message.offset());
@@ -50,6 +60,16 @@ public final class JsonOutput {
     /** Returns a time as the {@code timestamp} field spells it. */
     public static String timestamp(Instant time) {
         return TIMESTAMP.format(time);
+    }
+
+    private static Map<String, @Nullable Object> fieldsOf(Attachment attachment) {
+        Map<String, @Nullable Object> fields = new LinkedHashMap<>();
+        fields.put("name", attachment.name());
+        fields.put("contentType", attachment.contentType());
+        fields.put("fileName", attachment.fileName());
+        fields.put("headers", attachment.headers());
+        fields.put("base64", Base64.getEncoder().encodeToString(attachment.content()));
+        return fields;
     }
 
     private static JsonGenerator generator(Writer out) throws IOException {

@@ -6,10 +6,15 @@ import java.math.BigDecimal;
 import java.math.BigInteger;
 import java.nio.ByteBuffer;
 import java.nio.charset.CharacterCodingException;
+import java.sql.Time;
+import java.sql.Timestamp;
+import java.time.Duration;
 import java.time.Instant;
 import java.time.LocalDate;
 import java.time.LocalDateTime;
+import java.time.LocalTime;
 import java.time.OffsetDateTime;
+import java.time.ZonedDateTime;
 import java.util.Arrays;
 import java.util.Base64;
 import java.util.Date;
@@ -35,7 +40,16 @@ enum ValueType {
     DATE(Date.class),
     LOCAL_DATE(LocalDate.class),
     LOCAL_DATE_TIME(LocalDateTime.class),
-    OFFSET_DATE_TIME(OffsetDateTime.class);
+    OFFSET_DATE_TIME(OffsetDateTime.class),
+    ZONED_DATE_TIME(ZonedDateTime.class),
+    LOCAL_TIME(LocalTime.class),
+    DURATION(Duration.class),
+    // These three are written as instants: their own toString depends on the JVM's time zone.
+    SQL_TIMESTAMP(Timestamp.class),
+    SQL_DATE(java.sql.Date.class),
+    SQL_TIME(Time.class),
+    CHARACTER(Character.class),
+    URI(java.net.URI.class);
 
     /** JavaScript and jq hold numbers as doubles, and would round anything larger. */
     private static final long LARGEST_EXACT = (1L << 53) - 1;
@@ -49,7 +63,7 @@ enum ValueType {
         this.javaType = javaType;
     }
 
-    /** Returns the type of a value that JSON has no word for. */
+    /** Returns the type of a value that JSON has no type for. */
     static ValueType of(Object value) {
         if (value instanceof byte[] bytes) {
             return isReadable(bytes) ? BYTES : BASE64;
@@ -94,7 +108,9 @@ enum ValueType {
         return switch (this) {
             case BYTES -> new String((byte[]) value, UTF_8);
             case BASE64 -> Base64.getEncoder().encodeToString((byte[]) value);
-            case DATE -> ((Date) value).toInstant().toString();
+            case DATE, SQL_DATE, SQL_TIME ->
+                Instant.ofEpochMilli(((Date) value).getTime()).toString();
+            case SQL_TIMESTAMP -> ((Timestamp) value).toInstant().toString();
             default -> value.toString();
         };
     }
@@ -117,7 +133,29 @@ enum ValueType {
             case LOCAL_DATE -> LocalDate.parse(text);
             case LOCAL_DATE_TIME -> LocalDateTime.parse(text);
             case OFFSET_DATE_TIME -> OffsetDateTime.parse(text);
+            case ZONED_DATE_TIME -> ZonedDateTime.parse(text);
+            case LOCAL_TIME -> LocalTime.parse(text);
+            case DURATION -> Duration.parse(text);
+            case SQL_TIMESTAMP -> timestamp(Instant.parse(text));
+            case SQL_DATE -> new java.sql.Date(Instant.parse(text).toEpochMilli());
+            case SQL_TIME -> new Time(Instant.parse(text).toEpochMilli());
+            case CHARACTER -> onlyCharacter(text);
+            case URI -> java.net.URI.create(text);
         };
+    }
+
+    /** {@link Timestamp#from} overflows silently on JDK 17. */
+    private static Timestamp timestamp(Instant time) {
+        Timestamp timestamp = new Timestamp(time.toEpochMilli());
+        timestamp.setNanos(time.getNano());
+        return timestamp;
+    }
+
+    private static Character onlyCharacter(String text) {
+        if (text.length() != 1) {
+            throw new IllegalArgumentException("not one character");
+        }
+        return text.charAt(0);
     }
 
     private static Number withinRange(String text, Function<String, Number> parser) {

@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import io.streamlog.Attachment;
 import io.streamlog.Message;
 import io.streamlog.StoredMessage;
 import java.io.ByteArrayInputStream;
@@ -11,10 +12,16 @@ import java.io.IOException;
 import java.io.StringWriter;
 import java.math.BigDecimal;
 import java.math.BigInteger;
+import java.net.URI;
+import java.sql.Time;
+import java.sql.Timestamp;
+import java.time.Duration;
 import java.time.Instant;
 import java.time.LocalDate;
 import java.time.LocalDateTime;
+import java.time.LocalTime;
 import java.time.OffsetDateTime;
+import java.time.ZonedDateTime;
 import java.util.Arrays;
 import java.util.Date;
 import java.util.HexFormat;
@@ -55,7 +62,15 @@ class JsonLinesTest {
             LocalDateTime.of(2026, 1, 31, 8, 0),
             OffsetDateTime.parse("2026-01-31T08:00+05:30"),
             "Zoë".getBytes(UTF_8),
-            new byte[] {0, -1});
+            new byte[] {0, -1},
+            ZonedDateTime.parse("2026-10-25T02:30+01:00[Europe/Berlin]"),
+            LocalTime.of(8, 0, 0, 1),
+            Duration.ofMillis(-500),
+            Timestamp.from(Instant.ofEpochSecond(-1, 2)),
+            new java.sql.Date(5),
+            new Time(6),
+            'é',
+            URI.create("urn:a"));
 
     @Test
     void plainValuesNeedNoTypes() throws IOException {
@@ -70,10 +85,31 @@ class JsonLinesTest {
                 .endsWith("'body':[null,'text',true,-1,2,3,4,'-9223372036854775808',0.1,1.0,-0.0,'NaN','-Infinity',"
                         + "'10','19.90','00000000-0000-0001-0000-000000000002','1970-01-01T00:00:01.000000002Z',"
                         + "'1970-01-01T00:00:00.005Z','2026-01-31','2026-01-31T08:00','2026-01-31T08:00+05:30','Zoë',"
-                        + "'AP8='],'types':{'body':{'3':'byte','4':'short','6':'long','7':'long','8':'float',"
+                        + "'AP8=','2026-10-25T02:30+01:00[Europe/Berlin]','08:00:00.000000001','PT-0.5S',"
+                        + "'1969-12-31T23:59:59.000000002Z','1970-01-01T00:00:00.005Z','1970-01-01T00:00:00.006Z','é',"
+                        + "'urn:a'],'types':{'body':{'3':'byte','4':'short','6':'long','7':'long','8':'float',"
                         + "'9':'double','10':'double','11':'double','12':'float','13':'big-integer',"
                         + "'14':'big-decimal','15':'uuid','16':'instant','17':'date','18':'local-date',"
-                        + "'19':'local-date-time','20':'offset-date-time','21':'bytes','22':'base64'}}}");
+                        + "'19':'local-date-time','20':'offset-date-time','21':'bytes','22':'base64',"
+                        + "'23':'zoned-date-time','24':'local-time','25':'duration','26':'sql-timestamp',"
+                        + "'27':'sql-date','28':'sql-time','29':'character','30':'uri'}}}");
+    }
+
+    @Test
+    void theCharsetAndAttachmentsComeBack() throws IOException {
+        List<Attachment> attachments = List.of(
+                Attachment.of("logo", "image/png", "a.png", Map.of("Content-ID", List.of("<1>")), new byte[] {0, -1}),
+                Attachment.of("empty", null, new byte[0]));
+        StringWriter line = new StringWriter();
+        JsonOutput.writeMessage(new Stored(7, 0, null, Map.of(), new byte[] {-4}, 0, 0, "latin1", attachments), line);
+        Message back = read(line.toString());
+
+        assertThat(line.toString().replace('"', '\''))
+                .contains("'charset':'latin1','attachments':[{'name':'logo','contentType':'image/png',"
+                        + "'fileName':'a.png','headers':{'Content-ID':['<1>']},'base64':'AP8='},");
+        assertThat(back.body()).isEqualTo(new byte[] {-4});
+        assertThat(back.charset()).isEqualTo("latin1");
+        assertThat(back.attachments()).usingRecursiveComparison().isEqualTo(attachments);
     }
 
     @Property(seed = "5", tries = 300)
@@ -179,6 +215,16 @@ class JsonLinesTest {
             {"body":"1-2-3-4-5","types":{"body":"uuid"}}  | not a valid uuid
             {"body":"soon","types":{"body":"instant"}}    | not a valid instant
             {"body":{"a":1},"types":{"body":"bytes"}}     | which has parts
+            {"body":"ab","types":{"body":"character"}}    | not a valid character
+            {"body":"a b","types":{"body":"uri"}}         | not a valid uri
+            {"body":"+999999999-01-01T00:00:00Z","types":{"body":"sql-timestamp"}} | not a valid sql-timestamp
+            {"body":1,"charset":8859}                     | "charset" that is not a string
+            {"body":1,"attachments":{}}                   | attachments must be an array
+            {"body":1,"attachments":[{"base64":""}]}      | attachments[0].name must be a string
+            {"body":1,"attachments":[{"name":"a","base64":"?"}]} | attachments[0].base64 must be Base64
+            {"body":1,"attachments":[{"name":"a","base64":"","size":0}]} | unknown field 'size'
+            {"body":1,"attachments":[{"name":"a","base64":"","headers":{"h":[1]}}]} | headers['h'] must be a string
+            {"body":1,"attachments":[{"name":"a","base64":""},{"name":"a","base64":""}]} | are named 'a'
             """)
     void aBadLineIsNamedWithItsCause(String line, String cause) {
         assertThatThrownBy(() -> read("\n" + line))
@@ -211,12 +257,20 @@ class JsonLinesTest {
 
     private static String write(String key, Map<String, Object> headers, Object body) throws IOException {
         StringWriter out = new StringWriter();
-        JsonOutput.writeMessage(new Stored(7, 1000, key, headers, body, 0, 0), out);
+        JsonOutput.writeMessage(new Stored(7, 1000, key, headers, body, 0, 0, null, List.of()), out);
         return out.toString();
     }
 
     private record Stored(
-            long offset, long timestamp, String key, Map<String, Object> headers, Object body, long skipped, int size)
+            long offset,
+            long timestamp,
+            String key,
+            Map<String, Object> headers,
+            Object body,
+            long skipped,
+            int size,
+            String charset,
+            List<Attachment> attachments)
             implements StoredMessage {
         @Override
         public void forEachHeader(BiConsumer<String, Object> visitor) {

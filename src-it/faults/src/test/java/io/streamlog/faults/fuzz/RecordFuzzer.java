@@ -35,7 +35,10 @@ public final class RecordFuzzer {
     }
 
     private static byte[] encode(StoredMessage message) {
-        NewRecord record = NewRecord.of(Message.of(message.key(), message.headers(), message.body()), 1 << 24, "limit");
+        Message copy = Message.of(message.key(), message.headers(), message.body())
+                .withCharset(message.charset())
+                .withAttachments(message.attachments());
+        NewRecord record = NewRecord.of(copy, 1 << 24, "limit");
         return ByteBuffer.allocate(record.length() - RecordFormat.CONTENT_AT)
                 .put(record.head(), RecordFormat.CONTENT_AT, record.headLength() - RecordFormat.CONTENT_AT)
                 .put(record.tail())

@@ -2,8 +2,10 @@ package io.streamlog.camel.internal.consumer;
 
 import io.streamlog.StoredMessage;
 import io.streamlog.camel.StreamLogConstants;
+import io.streamlog.camel.internal.attachments.Attachments;
 import java.util.Map;
 import org.apache.camel.Exchange;
+import org.apache.camel.ExchangePropertyKey;
 import org.apache.camel.Message;
 import org.apache.camel.spi.HeaderFilterStrategy;
 import org.jspecify.annotations.Nullable;
@@ -29,5 +31,13 @@ final class ReceivedMessages {
         if (key != null) {
             headers.put(StreamLogConstants.KEY, key);
         }
+        String charset = stored.charset();
+        if (charset != null) {
+            // A property, as file: sets: a header would also override the charset that a later convertBodyTo names.
+            exchange.setProperty(ExchangePropertyKey.CHARSET_NAME, charset);
+            // keep-headers may have stored the header, which Camel prefers although the body may be in another charset.
+            headers.replace(Exchange.CHARSET_NAME, charset);
+        }
+        Attachments.add(stored, message);
     }
 }

@@ -12,69 +12,171 @@ import java.io.PushbackReader;
 import java.io.Reader;
 import java.io.SequenceInputStream;
 import java.nio.ByteBuffer;
+import java.nio.charset.Charset;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
-import java.util.Map;
+import javax.xml.transform.dom.DOMSource;
+import javax.xml.transform.stream.StreamSource;
 import org.apache.camel.Exchange;
 import org.apache.camel.InvalidPayloadException;
 import org.apache.camel.Message;
 import org.apache.camel.StreamCache;
 import org.apache.camel.WrappedFile;
+import org.apache.camel.component.file.GenericFile;
+import org.apache.camel.support.ExchangeHelper;
+import org.apache.camel.util.IOHelper;
+import org.apache.camel.util.xml.BytesSource;
+import org.apache.camel.util.xml.StringSource;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Turns a body into a value that can be stored, leaving it readable for the steps that follow, also when it is refused.
- * Little more than the largest message is ever read into memory. Camel's type converters are not asked for other
- * objects, because they fall back on {@code toString()}.
+ * Turns one message's body into a value that can be stored. The body stays readable for the steps that follow, also when
+ * it is refused. Little more of a stream or file than the largest message is read into memory. Camel's type converters
+ * are not asked about other objects, because they fall back on {@code toString()}.
  */
 final class Bodies {
+    /** A value for the append, which refuses it if it still cannot be stored, and the charset named for its bytes. */
+    record Body(@Nullable Object value, @Nullable String charset) {}
+
     private Bodies() {}
 
-    static @Nullable Object storable(Message message, StreamSettings settings)
-            throws IOException, InvalidPayloadException {
-        Object body = message.getBody();
-        if (body == null || io.streamlog.Message.isStorable(body)) {
-            return body;
+    static Body storable(Exchange exchange, StreamSettings settings) throws IOException, InvalidPayloadException {
+        Object body = exchange.getMessage().getBody();
+        if (body instanceof byte[]) {
+            return new Body(body, charsetOf(exchange));
+        } else if (body == null || io.streamlog.Message.isStorable(body)) {
+            return new Body(body, null);
+        } else if (XmlValues.isConvertibleSource(body)) {
+            return new Body(readSource(exchange, body, settings), null);
         }
-        int limit =
-                (int) Math.min(settings.maxMessageBytes(), settings.maxBytes().orElse(Long.MAX_VALUE));
-        byte[] bytes = read(message, body, limit);
-        if (bytes.length > limit) {
-            throw new IllegalArgumentException("The body is larger than the stream's "
+        Body read = read(exchange, body, limit(settings));
+        if (read.value() instanceof byte[] bytes) {
+            checkSize("The body is", bytes.length, settings);
+        }
+        return read;
+    }
+
+    /** Returns the most bytes that a message may take. */
+    static int limit(StreamSettings settings) {
+        return (int) Math.min(settings.maxMessageBytes(), settings.maxBytes().orElse(Long.MAX_VALUE));
+    }
+
+    static void checkSize(String subject, long bytes, StreamSettings settings) {
+        int limit = limit(settings);
+        if (bytes > limit) {
+            throw new IllegalArgumentException(subject + " larger than the stream's "
                     + (limit == settings.maxMessageBytes() ? "max-message-bytes" : "max-bytes") + " of "
                     + Units.formatSize(limit) + ". Split the message, or raise the limit.");
         }
-        return bytes;
+    }
+
+    private static @Nullable String charsetOf(Exchange exchange) {
+        return ExchangeHelper.getCharsetName(exchange, false);
     }
 
     /** Returns the whole body, or else more than {@code limit} bytes of it. */
-    private static byte[] read(Message message, Object body, int limit) throws IOException, InvalidPayloadException {
-        if (body instanceof StreamCache cache) {
-            return readCache(cache, limit);
+    private static Body read(Exchange exchange, Object body, int limit) throws IOException, InvalidPayloadException {
+        Message message = exchange.getMessage();
+        String charset = charsetOf(exchange);
+        if (body instanceof Reader reader) {
+            // Also for a cached one, whose writeTo would use the platform's charset.
+            return encode(readOnce(message, reader, limit), charset);
+        } else if (body instanceof StreamCache cache) {
+            return new Body(readCache(cache, limit), charset);
         } else if (body instanceof InputStream stream) {
-            return readOnce(message, stream, limit);
-        } else if (body instanceof Reader reader) {
-            return readOnce(message, reader, limit);
+            return new Body(readOnce(message, stream, limit), charset);
         } else if (body instanceof ByteBuffer buffer) {
             byte[] bytes = new byte[Math.min(buffer.remaining(), limit + 1)];
             buffer.duplicate().get(bytes);
-            return bytes;
+            return new Body(bytes, charset);
         } else if (body instanceof ByteArrayOutputStream buffer) {
-            return buffer.toByteArray();
+            return new Body(buffer.toByteArray(), charset);
         } else if (body instanceof File file) {
-            return readAndClose(Files.newInputStream(file.toPath()), limit);
+            return new Body(readAndClose(Files.newInputStream(file.toPath()), limit), charset);
         } else if (body instanceof Path file) {
-            return readAndClose(Files.newInputStream(file), limit);
+            return new Body(readAndClose(Files.newInputStream(file), limit), charset);
         } else if (body instanceof WrappedFile<?> file) {
-            InputStream content = message.getMandatoryBody(InputStream.class);
-            // A local file can be opened again; a download that is streamed cannot.
-            return file.getBody() instanceof InputStream
-                    ? readOnce(message, content, limit)
-                    : readAndClose(content, limit);
+            return readFile(message, file, charset, limit);
+        } else if (body instanceof List<?> list && !list.isEmpty() && list.get(0) instanceof Exchange) {
+            throw new IllegalArgumentException(
+                    "A batch of exchanges cannot be stored as one message. Split it and send each message, or marshal it.");
         }
-        throw new IllegalArgumentException(refusal(body));
+        return new Body(XmlValues.withDomAsText(body, exchange), null);
+    }
+
+    private static Body readFile(Message message, WrappedFile<?> file, @Nullable String charset, int limit)
+            throws IOException, InvalidPayloadException {
+        InputStream content = message.getMandatoryBody(InputStream.class);
+        if (content instanceof IOHelper.EncodingInputStream transcoded && file instanceof GenericFile<?> local) {
+            // For file:?charset=, Camel's stream converts to the platform's charset. That can lose characters, and
+            // contradicts an XML declaration in the file.
+            try (transcoded;
+                    InputStream original = transcoded.toOriginalInputStream()) {
+                original.skipNBytes(local.getLastOffsetValue());
+                return new Body(original.readNBytes(limit + 1), local.getCharset());
+            }
+        }
+        // A local file can be opened again; a download that is streamed cannot.
+        return new Body(
+                file.getBody() instanceof InputStream
+                        ? readOnce(message, content, limit)
+                        : readAndClose(content, limit),
+                charset);
+    }
+
+    /** Encodes a reader's text in the exchange's charset, as Camel would, unless that would lose a character. */
+    private static Body encode(String text, @Nullable String charsetName) {
+        if (charsetName == null) {
+            return new Body(text.getBytes(StandardCharsets.UTF_8), null);
+        }
+        String name = canEncode(charsetName, text) ? charsetName : StandardCharsets.UTF_8.name();
+        return new Body(text.getBytes(Charset.forName(name)), name);
+    }
+
+    private static boolean canEncode(String charsetName, String text) {
+        try {
+            return Charset.forName(charsetName).newEncoder().canEncode(text);
+        } catch (IllegalArgumentException | UnsupportedOperationException unknownOrDecodeOnly) {
+            return false;
+        }
+    }
+
+    private static String readSource(Exchange exchange, Object source, StreamSettings settings) throws IOException {
+        if (source instanceof DOMSource || source instanceof StringSource) {
+            return XmlValues.text(source, exchange);
+        }
+        if (source instanceof StreamSource stream && stream.getInputStream() != null) {
+            byte[] bytes = readSourceBytes(stream, limit(settings));
+            checkSize("The body is", bytes.length, settings);
+            // Parsed, so that the XML declaration decides the charset. Camel would use the platform's for a
+            // BytesSource.
+            return XmlValues.text(new StreamSource(new ByteArrayInputStream(bytes), stream.getSystemId()), exchange);
+        }
+        if (source instanceof StreamCache cache) {
+            cache.reset();
+        }
+        String text = XmlValues.text(source, exchange);
+        exchange.getMessage().setBody(text);
+        return text;
+    }
+
+    private static byte[] readSourceBytes(StreamSource source, int limit) throws IOException {
+        if (source instanceof StreamCache cache) {
+            return readCache(cache, limit);
+        } else if (source instanceof BytesSource held) {
+            return held.getData();
+        }
+        InputStream stream = source.getInputStream();
+        byte[] bytes = stream.readNBytes(limit + 1);
+        source.setInputStream(new ByteArrayInputStream(bytes));
+        if (bytes.length > limit) {
+            source.setInputStream(new SequenceInputStream(source.getInputStream(), stream));
+        } else {
+            stream.close();
+        }
+        return bytes;
     }
 
     private static byte[] readAndClose(InputStream stream, int limit) throws IOException {
@@ -94,7 +196,13 @@ final class Bodies {
         return bytes;
     }
 
-    private static byte[] readOnce(Message message, Reader reader, int limit) throws IOException {
+    private static String readOnce(Message message, Reader reader, int limit) throws IOException {
+        if (reader instanceof StreamCache cache) {
+            cache.reset();
+            String cached = readText(reader, limit);
+            cache.reset();
+            return cached;
+        }
         String text = readText(reader, limit);
         if (text.length() > limit) {
             PushbackReader whole = new PushbackReader(reader, text.length());
@@ -104,7 +212,7 @@ final class Bodies {
             message.setBody(text);
             reader.close();
         }
-        return text.getBytes(StandardCharsets.UTF_8);
+        return text;
     }
 
     private static String readText(Reader reader, int limit) throws IOException {
@@ -122,27 +230,12 @@ final class Bodies {
             if (cache instanceof InputStream stream) {
                 return stream.readNBytes(limit + 1);
             }
-            // Its own writeTo would use the platform's charset.
-            if (cache instanceof Reader reader) {
-                return readText(reader, limit).getBytes(StandardCharsets.UTF_8);
-            }
             Prefix prefix = new Prefix(limit + 1);
             cache.writeTo(prefix);
             return prefix.bytes.toByteArray();
         } finally {
             cache.reset();
         }
-    }
-
-    private static String refusal(Object body) {
-        if (body instanceof List<?> list && !list.isEmpty() && list.get(0) instanceof Exchange) {
-            return "A batch of exchanges cannot be stored as one message. Split it and send each message, or marshal it.";
-        }
-        String reason = body instanceof List || body instanceof Map
-                ? ": it holds a value of an unsupported type or a key that is not a String, or is over 32 deep"
-                : "";
-        return "A body of type " + body.getClass().getName() + " cannot be stored" + reason
-                + ". Marshal it first, for example with marshal().json(), or convert it to a String or byte[].";
     }
 
     /** Keeps the first bytes written to it. */

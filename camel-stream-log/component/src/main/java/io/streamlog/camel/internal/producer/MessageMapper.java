@@ -1,12 +1,17 @@
 package io.streamlog.camel.internal.producer;
 
+import io.streamlog.Attachment;
 import io.streamlog.Message;
 import io.streamlog.StreamSettings;
 import io.streamlog.camel.StreamLogConstants;
+import io.streamlog.camel.internal.attachments.Attachments;
 import io.streamlog.camel.internal.streams.HeaderWarnings;
 import java.io.IOException;
 import java.nio.charset.StandardCharsets;
+import java.util.Arrays;
+import java.util.Base64;
 import java.util.LinkedHashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.UUID;
 import org.apache.camel.Exchange;
@@ -26,37 +31,54 @@ final class MessageMapper {
     }
 
     Message toMessage(Exchange exchange, StreamSettings settings) throws IOException, InvalidPayloadException {
-        org.apache.camel.Message message = exchange.getMessage();
-        Object body = Bodies.storable(message, settings);
-        if (!message.hasHeaders()) {
+        Bodies.Body body = Bodies.storable(exchange, settings);
+        Message message = withKeyAndHeaders(body.value(), exchange);
+        if (body.charset() != null) {
+            message = message.withCharset(body.charset());
+        }
+        List<Attachment> attachments = Attachments.read(exchange.getMessage(), Bodies.limit(settings));
+        if (attachments.isEmpty()) {
+            return message;
+        }
+        long bytes =
+                attachments.stream().mapToLong(each -> each.content().length).sum();
+        Bodies.checkSize("The attachments are", bytes, settings);
+        return message.withAttachments(attachments);
+    }
+
+    private Message withKeyAndHeaders(@Nullable Object body, Exchange exchange) {
+        if (!exchange.getMessage().hasHeaders()) {
             return Message.of(body);
         }
-        Map<String, Object> headers = message.getHeaders();
-        // The map is copied only from the first header that is left out, and the key is always left out.
+        Map<String, Object> headers = exchange.getMessage().getHeaders();
+        // The map is copied only once a header is left out or converted. The key is always left out.
         Map<String, Object> stored = null;
         Object key = null;
         int seen = 0;
         for (Map.Entry<String, Object> header : headers.entrySet()) {
-            if (!stores(header.getKey(), header.getValue(), exchange)) {
+            String name = header.getKey();
+            Object value = header.getValue();
+            if (!rule.stores(name, value, exchange)) {
                 stored = stored != null ? stored : first(seen, headers);
-                key = StreamLogConstants.KEY.equalsIgnoreCase(header.getKey()) ? header.getValue() : key;
+                key = StreamLogConstants.KEY.equalsIgnoreCase(name) ? value : key;
+            } else if (!Message.isStorable(value)) {
+                stored = stored != null ? stored : first(seen, headers);
+                putConverted(name, value, exchange, stored);
             } else if (stored != null) {
-                stored.put(header.getKey(), header.getValue());
+                stored.put(name, value);
             }
             seen++;
         }
         return Message.of(keyText(key), stored != null ? stored : headers, body);
     }
 
-    private boolean stores(String name, @Nullable Object value, Exchange exchange) {
-        if (!rule.stores(name, value, exchange)) {
-            return false;
+    private void putConverted(String name, Object value, Exchange exchange, Map<String, Object> stored) {
+        Object converted = XmlValues.withDomAsText(value, exchange);
+        if (converted != null && Message.isStorable(converted)) {
+            stored.put(name, converted);
+        } else {
+            warnings.leftOut(stream, name, value.getClass());
         }
-        if (value == null || Message.isStorable(value)) {
-            return true;
-        }
-        warnings.leftOut(stream, name, value.getClass());
-        return false;
     }
 
     private static Map<String, Object> first(int count, Map<String, Object> headers) {
@@ -81,7 +103,11 @@ final class MessageMapper {
             return constant.name();
         }
         if (key instanceof byte[] bytes) {
-            return new String(bytes, StandardCharsets.UTF_8);
+            String text = new String(bytes, StandardCharsets.UTF_8);
+            // Decoding replaces whatever is not UTF-8 with U+FFFD, which would give different keys the same text.
+            return Arrays.equals(text.getBytes(StandardCharsets.UTF_8), bytes)
+                    ? text
+                    : Base64.getEncoder().encodeToString(bytes);
         }
         throw new IllegalArgumentException("The header " + StreamLogConstants.KEY + " holds a "
                 + key.getClass().getName() + ", which cannot be a key. Set it to a String.");

@@ -8,7 +8,7 @@ import java.util.Arrays;
 import java.util.zip.CRC32C;
 
 /**
- * A record ready to append, but for the offset, timestamp and checksum that {@link #stamp} adds under the append lock.
+ * A record ready to append, except for the offset, timestamp and checksum that {@link #stamp} adds under the append lock.
  * It is a head and a tail, so that a body goes from the sender's array to the file in one copy.
  */
 public final class NewRecord {
@@ -16,11 +16,12 @@ public final class NewRecord {
     private final int headLength;
     private final byte[] tail;
 
-    private NewRecord(byte type, byte[] head, int headLength, byte[] tail) {
+    private NewRecord(byte type, byte flags, byte[] head, int headLength, byte[] tail) {
         this.head = head;
         this.headLength = headLength;
         this.tail = tail;
         head[RecordFormat.TYPE_AT] = type;
+        head[RecordFormat.FLAGS_AT] = flags;
     }
 
     /**
@@ -31,10 +32,11 @@ public final class NewRecord {
      */
     public static NewRecord of(Message message, long limit, String limitName) {
         EncodedMessage encoded = EncodedMessage.of(message, CONTENT_AT, limit, limitName);
-        return new NewRecord(RecordFormat.MESSAGE, encoded.head(), encoded.headLength(), encoded.tail());
+        byte flags = encoded.isExtended() ? RecordFormat.EXTENDED : 0;
+        return new NewRecord(RecordFormat.MESSAGE, flags, encoded.head(), encoded.headLength(), encoded.tail());
     }
 
-    /** Returns the record that stands for lost offsets, from the one it is stamped with up to {@code until}. */
+    /** Returns the record that replaces lost offsets, from the one it is stamped with up to {@code until}. */
     public static NewRecord gap(long until) {
         byte[] content = new byte[Long.BYTES];
         RecordFormat.putLong(content, 0, until);
@@ -42,12 +44,13 @@ public final class NewRecord {
     }
 
     public static NewRecord of(byte type, byte[] content) {
-        return new NewRecord(type, new byte[CONTENT_AT], CONTENT_AT, content);
+        return new NewRecord(type, (byte) 0, new byte[CONTENT_AT], CONTENT_AT, content);
     }
 
-    /** Returns a stored record's content, untouched, for another segment. */
+    /** Returns a copy of a stored record's type, flags and content, to append to another segment. */
     public static NewRecord copyOf(RecordView record) {
-        return of(record.type(), Arrays.copyOfRange(record.bytes(), record.contentStart(), record.end()));
+        byte[] content = Arrays.copyOfRange(record.bytes(), record.contentStart(), record.end());
+        return new NewRecord(record.type(), record.flags(), new byte[CONTENT_AT], CONTENT_AT, content);
     }
 
     public void stamp(long offset, long timestamp, int salt) {

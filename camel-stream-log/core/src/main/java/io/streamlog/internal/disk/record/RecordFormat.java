@@ -12,8 +12,8 @@ import java.nio.ByteOrder;
  *  4  offset
  * 12  timestamp
  * 20  type
- * 21  flags      none is defined; a reader that meets one needs a newer version
- * 22  content    of a message: key, tagged fields (a length, then bytes to skip), header count, headers, body
+ * 21  flags      a reader that meets one that it does not know needs a newer version
+ * 22  content    of a message: key, tagged fields, header count, headers, body
  * </pre>
  *
  * The salt keeps a scan from accepting a record that lies inside a body, or is left over from another file.
@@ -26,10 +26,13 @@ public final class RecordFormat {
     public static final int CONTENT_AT = 22;
 
     public static final byte MESSAGE = 1;
-    /** Stands for the offsets that a repair could not recover, from its own up to the one in its content. */
+    /** Replaces the offsets that a repair could not recover, from its own up to the one in its content. */
     public static final byte GAP = 2;
-    /** Opens a segment and holds its salt, so it is not salted itself. */
+    /** The first record of a segment. It holds the salt, so its own checksum is not salted. */
     public static final byte SEGMENT_HEADER = 3;
+
+    /** The flag of a message that release 0.1.0 would misread. That release refuses any record with a flag. */
+    public static final byte EXTENDED = 1;
 
     private static final VarHandle INT = MethodHandles.byteArrayViewVarHandle(int[].class, ByteOrder.LITTLE_ENDIAN);
     private static final VarHandle LONG = MethodHandles.byteArrayViewVarHandle(long[].class, ByteOrder.LITTLE_ENDIAN);

@@ -162,7 +162,8 @@ public final class RecordCursor {
             } else if (view.type() == RecordFormat.SEGMENT_HEADER) {
                 at += QueueLayout.frameBytes(word);
             } else {
-                if (view.flags() != 0 || (!view.isMessage() && view.type() != RecordFormat.GAP)) {
+                if ((view.flags() & ~RecordFormat.EXTENDED) != 0
+                        || (!view.isMessage() && view.type() != RecordFormat.GAP)) {
                     throw Block.needsNewerVersion(
                             segment.dataFile(), "record type " + view.type() + " with flags " + view.flags());
                 }

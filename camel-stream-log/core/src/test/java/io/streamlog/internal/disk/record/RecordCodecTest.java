@@ -1,29 +1,45 @@
 package io.streamlog.internal.disk.record;
 
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+import static java.nio.charset.StandardCharsets.UTF_16BE;
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import io.streamlog.Attachment;
 import io.streamlog.HeaderFilter;
 import io.streamlog.Message;
 import io.streamlog.StoredMessage;
 import io.streamlog.internal.codec.ValueReader;
 import java.math.BigDecimal;
 import java.math.BigInteger;
+import java.net.URI;
 import java.nio.ByteBuffer;
+import java.sql.SQLException;
+import java.sql.Time;
+import java.sql.Timestamp;
+import java.time.DayOfWeek;
+import java.time.Duration;
+import java.time.Instant;
 import java.time.LocalDate;
 import java.time.LocalDateTime;
 import java.time.LocalTime;
+import java.time.ZoneId;
 import java.time.ZoneOffset;
+import java.time.ZonedDateTime;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Date;
+import java.util.HexFormat;
+import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.UUID;
 import java.util.concurrent.atomic.AtomicLong;
+import javax.sql.rowset.serial.SerialBlob;
 import net.jqwik.api.Arbitraries;
 import net.jqwik.api.Arbitrary;
 import net.jqwik.api.Combinators;
@@ -48,6 +64,8 @@ class RecordCodecTest {
         assertThat(decoded.key()).isEqualTo(message.key());
         assertThat(comparable(decoded.headers())).isEqualTo(comparable(message.headers()));
         assertThat(comparable(decoded.body())).isEqualTo(comparable(message.body()));
+        assertThat(decoded.charset()).isEqualTo(message.charset());
+        assertThat(decoded.attachments()).usingRecursiveComparison().isEqualTo(message.attachments());
     }
 
     @Property(seed = "2", edgeCases = EdgeCasesMode.NONE)
@@ -86,12 +104,114 @@ class RecordCodecTest {
         List<Object> cycle = new ArrayList<>();
         cycle.add(Map.of("self", cycle));
         for (Object value :
-                new Object[] {'c', Set.of(1), new int[1], new java.sql.Timestamp(0), new AtomicLong(), cycle}) {
+                new Object[] {Set.of(Optional.empty()), new int[1], new Timestamp(0) {}, new AtomicLong(), cycle}) {
             assertThat(Message.isStorable(value)).isFalse();
             assertThatIllegalArgumentException()
                     .isThrownBy(() -> encode(Message.of(value), 0, 0))
                     .withMessageContaining("Marshal it");
         }
+    }
+
+    @Test
+    void enumsCharSequencesSetsAndArraysBecomeStringsAndLists() {
+        Object[] body = {
+            DayOfWeek.MONDAY, new StringBuilder("ü"), new LinkedHashSet<>(List.of(2, 1)), new String[][] {{"a", null}}
+        };
+        assertThat(Message.isStorable(body)).isTrue();
+        assertThat(roundTrip(Message.of(body)).body())
+                .isEqualTo(List.of("MONDAY", "ü", List.of(2, 1), List.of(Arrays.asList("a", null))));
+    }
+
+    @Test
+    void aRefusalNamesThePathAndType() throws SQLException {
+        Map.of(
+                        Message.of(List.of(Map.of("CREATED", new SerialBlob(new byte[1])))),
+                                "body[0].CREATED is a java.sql.Blob",
+                        Message.of("x").withHeader("a.b\n", List.of(1, new int[0])),
+                                "headers['a.b\\u000a'][1] is an array of int",
+                        Message.of(Map.of("m", Map.of(1, 2))), "body.m is a map with a key that is a java.lang.Integer")
+                .forEach((message, words) -> assertThatIllegalArgumentException()
+                        .isThrownBy(() -> encode(message, 0, 0))
+                        .withMessageContaining(words));
+    }
+
+    @Test
+    void aFilterPassesAListIfAnyElementMatches() {
+        byte[] record =
+                encode(Message.of("x").withHeader("to", Arrays.asList(null, "ann", 7, "bob".getBytes(UTF_8))), 0, 0);
+        for (String value : List.of("ann", "7", "bob")) {
+            assertThat(decode(record, record.length, HeaderFilter.of("TO", "eve", value)))
+                    .isNotNull();
+        }
+        assertThat(decode(record, record.length, HeaderFilter.of("to", "an", "null")))
+                .isNull();
+    }
+
+    @Test
+    void aMessageThatUsesNothingNewHasTheBytesOfTheFirstRelease() {
+        byte[] record = encode(Message.of("k", Map.of("n", List.of(1)), "hi"), 0, 0);
+        assertThat(HexFormat.of().formatHex(record, RecordFormat.TYPE_AT, record.length))
+                .isEqualTo("0100" + "02026b" + "00" + "02" + "02026e" + "13020702" + "02046869");
+    }
+
+    @Test
+    void onlyWhatTheFirstReleaseWouldMisreadIsFlagged() {
+        assertThat(List.of(
+                        Message.of(Set.of(DayOfWeek.MONDAY)),
+                        Message.of("Köln".getBytes(UTF_8)).withCharset("utf8"),
+                        Message.of("Bonn".getBytes(ISO_8859_1)).withCharset("ISO-8859-1"),
+                        Message.of(new byte[] {-1}).withCharset("binary")))
+                .allSatisfy(message ->
+                        assertThat(encode(message, 0, 0)[RecordFormat.FLAGS_AT]).isZero());
+        assertThat(List.of(
+                        Message.of(List.of(Map.of("at", new Timestamp(0)))),
+                        Message.of("x").withHeader("c", 'c'),
+                        Message.of("x").withAttachments(List.of(Attachment.of("a", null, new byte[0]))),
+                        Message.of("Köln".getBytes(ISO_8859_1)).withCharset("ISO-8859-1"),
+                        Message.of("Bonn".getBytes(UTF_16BE)).withCharset("UTF-16BE")))
+                .allSatisfy(message ->
+                        assertThat(encode(message, 0, 0)[RecordFormat.FLAGS_AT]).isEqualTo(RecordFormat.EXTENDED));
+    }
+
+    @Test
+    void anUnknownTaggedFieldIsSkipped() {
+        // Tag 9 with two bytes, then the charset "x"; no headers; the body "y".
+        byte[] record = HexFormat.of()
+                .parseHex("00".repeat(RecordFormat.CONTENT_AT) + "00" + "12" + "1204ffff" + "0206020278" + "00"
+                        + "020279");
+        StoredMessage message = decode(record, record.length, EVERYTHING);
+        assertThat(message.charset()).isEqualTo("x");
+        assertThat(message.body()).isEqualTo("y");
+    }
+
+    @Test
+    void aZonedTimeKeepsItsInstantInAnOverlapAndInAZoneThatThisJvmLacks() {
+        ZonedDateTime second = ZonedDateTime.parse("2026-10-25T02:30+01:00[Europe/Berlin]");
+        assertThat(roundTrip(Message.of(second)).body()).isEqualTo(second);
+        byte[] record = encode(Message.of(second), 0, 0);
+        record[record.length - 1] = 'x';
+        assertThat(decode(record, record.length, EVERYTHING).body()).isEqualTo(second.withFixedOffsetZone());
+    }
+
+    @Test
+    void attachmentsCountTowardTheLimitAndNeedNamesOfTheirOwn() {
+        Attachment half = Attachment.of("a", null, new byte[1 << 19]);
+        assertThat(roundTrip(Message.of("x").withAttachments(List.of(half)))
+                        .attachments()
+                        .get(0)
+                        .content())
+                .hasSize(1 << 19);
+        assertThatIllegalArgumentException()
+                .isThrownBy(() -> encode(Message.of(new byte[1 << 19]).withAttachments(List.of(half)), 0, 0))
+                .withMessageContaining("max-message-bytes");
+        assertThatIllegalArgumentException()
+                .isThrownBy(() -> Message.of("x").withAttachments(List.of(half, half)))
+                .withMessageContaining("named 'a'");
+    }
+
+    private static StoredMessage roundTrip(Message message) {
+        byte[] record = encode(message, 0, 0);
+        return decode(record, record.length, EVERYTHING);
     }
 
     @Provide
@@ -106,8 +226,22 @@ class RecordCodecTest {
         return Combinators.combine(
                         strings().injectNull(0.3),
                         Arbitraries.maps(strings(), values).ofMaxSize(4),
-                        values)
-                .as(Message::of);
+                        values,
+                        strings().injectNull(0.7),
+                        attachments().list().ofMaxSize(2).uniqueElements(Attachment::name))
+                .as((key, headers, body, charset, attachments) ->
+                        Message.of(key, headers, body).withCharset(charset).withAttachments(attachments));
+    }
+
+    private static Arbitrary<Attachment> attachments() {
+        return Combinators.combine(
+                        strings(),
+                        strings().injectNull(0.3),
+                        strings().injectNull(0.3),
+                        Arbitraries.maps(strings(), strings().list().ofMaxSize(2))
+                                .ofMaxSize(2),
+                        Arbitraries.bytes().array(byte[].class).ofMaxSize(200))
+                .as(Attachment::of);
     }
 
     @SuppressWarnings("JavaUtilDate") // Date is one of the types that users may store.
@@ -144,6 +278,20 @@ class RecordCodecTest {
                         longs.map(Date::new),
                         dates,
                         times,
+                        times.map(LocalDateTime::toLocalTime),
+                        Combinators.combine(
+                                        times,
+                                        Arbitraries.of("Europe/Berlin", "UTC", "+05:30")
+                                                .map(ZoneId::of))
+                                .as(LocalDateTime::atZone),
+                        Combinators.combine(longs, Arbitraries.integers().between(0, 999_999_999))
+                                .as((seconds, nanos) -> Duration.ofSeconds(seconds, nanos)),
+                        Combinators.combine(Arbitraries.integers(), Arbitraries.integers())
+                                .as((seconds, nanos) -> Timestamp.from(Instant.ofEpochSecond(seconds, nanos))),
+                        longs.map(java.sql.Date::new),
+                        longs.map(Time::new),
+                        Arbitraries.chars().all(),
+                        Arbitraries.of("", "urn:a:b", "file:///a%20b?ü#c").map(URI::create),
                         Combinators.combine(times, zones).as(LocalDateTime::atOffset))
                 .injectNull(0.05);
     }
@@ -167,7 +315,7 @@ class RecordCodecTest {
                     .map(each -> Arrays.asList(each.getKey(), comparable(each.getValue())))
                     .toList());
         }
-        return value;
+        return value == null ? null : List.of(value.getClass(), value);
     }
 
     private static byte[] encode(Message message, long offset, long timestamp) {

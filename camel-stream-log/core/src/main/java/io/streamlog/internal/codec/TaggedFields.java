@@ -1,0 +1,94 @@
+package io.streamlog.internal.codec;
+
+import io.streamlog.Attachment;
+import io.streamlog.Message;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The optional parts of a message. They are one block, empty for most messages, in which each field is a tag and a block
+ * of its own. Readers skip tags that they do not know. These numbers never change.
+ */
+record TaggedFields(@Nullable String charset, List<Attachment> attachments) {
+    private static final TaggedFields NONE = new TaggedFields(null, List.of());
+
+    /** A string. */
+    private static final int CHARSET = 1;
+    /** For each attachment: name, content type, file name, header count, each header's name, count and values, bytes. */
+    private static final int ATTACHMENTS = 2;
+
+    static void write(Message message, ValueWriter out) {
+        if (message.charset() == null && message.attachments().isEmpty()) {
+            out.writeNumber(0);
+            return;
+        }
+        int fields = out.beginBlock();
+        if (message.charset() != null) {
+            out.writeNumber(CHARSET);
+            int field = out.beginBlock();
+            out.writeValue(message.charset());
+            out.endBlock(field);
+        }
+        if (!message.attachments().isEmpty()) {
+            out.writeNumber(ATTACHMENTS);
+            int field = out.beginBlock();
+            message.attachments().forEach(attachment -> writeAttachment(attachment, out));
+            out.endBlock(field);
+        }
+        out.endBlock(fields);
+    }
+
+    /** Decodes the block of fields, which is null if it is empty. */
+    static TaggedFields read(@Nullable ValueReader fields) {
+        if (fields == null) {
+            return NONE;
+        }
+        String charset = null;
+        Map<String, Attachment> attachments = new LinkedHashMap<>();
+        while (fields.hasMore()) {
+            long tag = fields.readNumber();
+            ValueReader field = fields.readBlock();
+            if (field != null && tag == CHARSET) {
+                charset = field.readString();
+            }
+            while (field != null && tag == ATTACHMENTS && field.hasMore()) {
+                Attachment attachment = readAttachment(field);
+                if (attachments.put(attachment.name(), attachment) != null) {
+                    throw new ValueReader.Malformed("two attachments have the same name");
+                }
+            }
+        }
+        return new TaggedFields(charset, List.copyOf(attachments.values()));
+    }
+
+    private static void writeAttachment(Attachment attachment, ValueWriter out) {
+        out.writeValue(attachment.name());
+        out.writeValue(attachment.contentType());
+        out.writeValue(attachment.fileName());
+        out.writeNumber(attachment.headers().size());
+        attachment.headers().forEach((name, values) -> {
+            out.writeValue(name);
+            out.writeNumber(values.size());
+            values.forEach(out::writeValue);
+        });
+        out.writeBytes(attachment.content());
+    }
+
+    private static Attachment readAttachment(ValueReader in) {
+        String name = in.readString();
+        String contentType = in.readOptionalString();
+        String fileName = in.readOptionalString();
+        Map<String, List<String>> headers = new LinkedHashMap<>();
+        for (int headersLeft = in.readCount(); headersLeft > 0; headersLeft--) {
+            List<String> values = new ArrayList<>();
+            headers.put(in.readString(), values);
+            for (int left = in.readCount(); left > 0; left--) {
+                values.add(in.readString());
+            }
+        }
+        return Attachment.of(name, contentType, fileName, headers, in.readBytes());
+    }
+}
