@@ -61,6 +61,12 @@
       <version>${camel.version}</version>
       <scope>provided</scope>
     </dependency>
+    <dependency>
+      <groupId>jakarta.mail</groupId>
+      <artifactId>jakarta.mail-api</artifactId>
+      <version>2.1.5</version>
+      <scope>provided</scope>
+    </dependency>
 
     <!-- Used for monitoring if the application has them. -->
     <dependency>

@@ -5,6 +5,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
+import io.streamlog.Attachment;
 import io.streamlog.Message;
 import io.streamlog.StreamSettings;
 import java.io.ByteArrayOutputStream;
@@ -12,7 +13,9 @@ import java.io.IOException;
 import java.io.InputStream;
 import java.io.OutputStream;
 import java.math.BigDecimal;
+import java.sql.Date;
 import java.time.Duration;
+import java.util.List;
 import java.util.Map;
 import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
@@ -60,6 +63,24 @@ class CatTest extends CommandFixture {
         runWith(InputStream.nullInputStream(), out, "cat", "raw").succeeded();
 
         assertThat(out.toString(ISO_8859_1)).isEqualTo("\0ÿ\nÃ©\t\n\n{\"a\":1}\n");
+    }
+
+    @Test
+    void aTerminalGetsTextInItsCharsetAndJsonCarriesEveryPart() {
+        seed(
+                "mail",
+                Message.of("Köln".getBytes(ISO_8859_1))
+                        .withCharset("latin1")
+                        .withAttachments(List.of(Attachment.of("a", "image/png", new byte[] {-1}))),
+                Message.of(Date.valueOf("2026-01-31")));
+        runWith(run("cat", "mail", "--json").succeeded(), "append", "again", "--json")
+                .succeeded();
+        terminals = new Console.Terminals(true, true, false);
+
+        assertThat(run("cat", "again").succeeded()).isEqualTo("Köln\n2026-01-31\n");
+        assertThat(stored("again").get(0).attachments())
+                .usingRecursiveComparison()
+                .isEqualTo(stored("mail").get(0).attachments());
     }
 
     @Test

@@ -77,15 +77,20 @@ class AttachmentsTest extends RouteTestSupport {
     @Test
     void withoutTheOptionalLibrariesOtherMessagesFlowAndOneWithAttachmentsFails() throws Exception {
         List<String> entries = new ArrayList<>(List.of(ChildJvm.CLASS_PATH.split(File.pathSeparator)));
-        assertThat(entries.removeIf(entry ->
-                        new File(entry).getName().matches("(camel-(attachments|file|xml-jaxp)-|jakarta.activation).*")))
+        assertThat(entries.removeIf(entry -> new File(entry)
+                        .getName()
+                        .matches("(camel-(attachments|file|xml-jaxp)-|jakarta.(activation|mail)).*")))
                 .isTrue();
 
         String output = ChildJvm.outputOf(
                 ChildJvm.command(String.join(File.pathSeparator, entries), Application.class.getName()), temporary);
 
         assertThat(output)
-                .contains("received hello", "failed: The message at offset 1 has attachments", "camel-attachments")
+                .contains(
+                        "received hello",
+                        "body[0] is a java.lang.Object",
+                        "failed: The message at offset 1 has attachments",
+                        "camel-attachments")
                 .doesNotContain("NoClassDefFound");
     }
 
@@ -102,6 +107,9 @@ class AttachmentsTest extends RouteTestSupport {
                 context.addComponent("stream-log", component);
                 context.start();
                 context.createProducerTemplate().sendBody("stream-log:s", new StringReader("hello"));
+                var row = context.createProducerTemplate()
+                        .send("stream-log:s", sent -> sent.getMessage().setBody(List.of(new Object())));
+                System.out.println(row.getException());
                 try (StreamWriter writer = component.storeOf("s").stream("s").writer()) {
                     writer.append(Message.of("x").withAttachments(List.of(Attachment.of("a", null, new byte[1]))));
                 }

@@ -129,12 +129,7 @@ class RealInputTest {
             server.setUser("orders@localhost", "orders", "secret").deliver(mail);
             String uri = "imap://127.0.0.1:" + server.getImap().getPort()
                     + "?username=orders&password=secret&initialDelay=0&closeFolder=false&mimeDecodeHeaders=true";
-            start(
-                    RealInputTest::describeMail,
-                    routes -> routes.from(uri)
-                            // camel-mail's body for such a mail is a MimeMultipart.
-                            .convertBodyTo(String.class)
-                            .to("direct:both"));
+            start(RealInputTest::describeMail, routes -> routes.from(uri).to("direct:both"));
 
             assertThat(receivedByBoth(1).get(0).toString())
                     .contains(
@@ -146,6 +141,19 @@ class RealInputTest {
         } finally {
             camel.stop();
             server.stop();
+        }
+    }
+
+    @Test
+    void aMailIsRefusedRatherThanStoredWithoutOneOfItsParts() throws Exception {
+        start(RealInputTest::describeMail, routes -> {});
+        for (String fileName : new String[] {null, "not-among-the-attachments.html"}) {
+            MimeMultipart parts =
+                    new MimeMultipart(part(null, "text/plain", new byte[1]), part(fileName, "text/html", new byte[1]));
+            Exchange sent = camel.createProducerTemplate()
+                    .send("direct:both", exchange -> exchange.getMessage().setBody(parts));
+
+            assertThat(sent.getException()).hasMessageContaining("convertBodyTo(String.class)");
         }
     }
 

@@ -27,6 +27,7 @@ import org.apache.camel.WrappedFile;
 import org.apache.camel.component.file.GenericFile;
 import org.apache.camel.support.ExchangeHelper;
 import org.apache.camel.util.IOHelper;
+import org.apache.camel.util.ObjectHelper;
 import org.apache.camel.util.xml.BytesSource;
 import org.apache.camel.util.xml.StringSource;
 import org.jspecify.annotations.Nullable;
@@ -39,6 +40,9 @@ import org.jspecify.annotations.Nullable;
 final class Bodies {
     /** A value for the append, which refuses it if it still cannot be stored, and the charset named for its bytes. */
     record Body(@Nullable Object value, @Nullable String charset) {}
+
+    private static final boolean HAS_MAIL =
+            ObjectHelper.loadClass("jakarta.mail.Multipart", Bodies.class.getClassLoader()) != null;
 
     private Bodies() {}
 
@@ -99,6 +103,8 @@ final class Bodies {
             return new Body(readAndClose(Files.newInputStream(file), limit), charset);
         } else if (body instanceof WrappedFile<?> file) {
             return readFile(message, file, charset, limit);
+        } else if (HAS_MAIL && MailBodies.isMultipart(body)) {
+            return new Body(MailBodies.text(message), null);
         } else if (body instanceof List<?> list && !list.isEmpty() && list.get(0) instanceof Exchange) {
             throw new IllegalArgumentException(
                     "A batch of exchanges cannot be stored as one message. Split it and send each message, or marshal it.");
