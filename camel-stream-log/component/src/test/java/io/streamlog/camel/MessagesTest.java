@@ -17,6 +17,7 @@ import java.math.BigDecimal;
 import java.math.BigInteger;
 import java.net.URI;
 import java.nio.ByteBuffer;
+import java.nio.CharBuffer;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.sql.Time;
@@ -92,7 +93,7 @@ class MessagesTest extends RouteTestSupport {
     @Test
     void enumsCharSequencesSetsAndArraysArriveAsStringsAndLists() throws Exception {
         start(routes -> routes.from("stream-log:s?filter.value=MONDAY").process(collect));
-        Object[] value = {DayOfWeek.MONDAY, new StringBuilder("text"), Set.of(1)};
+        Object[] value = {DayOfWeek.MONDAY, CharBuffer.wrap("text"), Set.of(1)};
         template.sendBodyAndHeader("stream-log:s", "filtered out", "value", Set.of(DayOfWeek.FRIDAY));
         template.sendBodyAndHeader("stream-log:s", value, "value", value);
 

@@ -145,6 +145,7 @@ enum ValueType {
     }
 
     /** {@link Timestamp#from} overflows silently on JDK 17. */
+    @SuppressWarnings("JavaInstantGetSecondsGetNano") // setNanos replaces the whole fraction of the second.
     private static Timestamp timestamp(Instant time) {
         Timestamp timestamp = new Timestamp(time.toEpochMilli());
         timestamp.setNanos(time.getNano());

@@ -16,6 +16,7 @@ import java.math.BigDecimal;
 import java.math.BigInteger;
 import java.net.URI;
 import java.nio.ByteBuffer;
+import java.nio.CharBuffer;
 import java.sql.SQLException;
 import java.sql.Time;
 import java.sql.Timestamp;
@@ -115,7 +116,7 @@ class RecordCodecTest {
     @Test
     void enumsCharSequencesSetsAndArraysBecomeStringsAndLists() {
         Object[] body = {
-            DayOfWeek.MONDAY, new StringBuilder("ü"), new LinkedHashSet<>(List.of(2, 1)), new String[][] {{"a", null}}
+            DayOfWeek.MONDAY, CharBuffer.wrap("ü"), new LinkedHashSet<>(List.of(2, 1)), new String[][] {{"a", null}}
         };
         assertThat(Message.isStorable(body)).isTrue();
         assertThat(roundTrip(Message.of(body)).body())
