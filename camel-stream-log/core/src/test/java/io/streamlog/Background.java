@@ -9,11 +9,11 @@ import java.util.concurrent.FutureTask;
 import java.util.concurrent.TimeUnit;
 
 /** Work on another thread. */
-final class Background<T> {
+public final class Background<T> {
     private final FutureTask<T> task;
     private final Thread thread;
 
-    Background(Callable<T> work) {
+    public Background(Callable<T> work) {
         task = new FutureTask<>(work);
         thread = new Thread(task, "background");
         thread.setDaemon(true);
@@ -21,23 +21,23 @@ final class Background<T> {
     }
 
     /** Starts the work, and returns once it has gone to sleep. */
-    static <T> Background<T> blockedIn(Callable<T> work) {
+    public static <T> Background<T> blockedIn(Callable<T> work) {
         Background<T> background = new Background<>(work);
         eventually().until(() -> background.isDone() || background.thread.getState() == Thread.State.TIMED_WAITING);
         assertThat(background.isDone()).as("finished without waiting").isFalse();
         return background;
     }
 
-    boolean isDone() {
+    public boolean isDone() {
         return task.isDone();
     }
 
-    void interrupt() {
+    public void interrupt() {
         thread.interrupt();
     }
 
     /** Returns the result, or throws what the work threw. */
-    T result() throws Exception {
+    public T result() throws Exception {
         try {
             return task.get(60, TimeUnit.SECONDS);
         } catch (ExecutionException e) {

@@ -12,6 +12,7 @@ import static io.streamlog.Streams.segment;
 import static io.streamlog.Streams.settings;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.streamlog.internal.client.DefaultStreamLog;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.attribute.FileTime;
@@ -23,6 +24,24 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
 class RetentionTest extends StoreFixture {
+    @Test
+    void aTimestampInTheFutureIsWarnedOfOnceAlsoAfterAFullTrimAndARestart() {
+        StreamStore store = open("max-age=1D");
+        DefaultStreamLog log = (DefaultStreamLog) store.stream("orders");
+        clock.advance(Duration.ofDays(365));
+        append(log, 1);
+        assertThat(log.warning()).isNull();
+
+        clock.advance(Duration.ofDays(-365));
+        runTimersForASecond();
+
+        assertThat(logs.warnings()).containsOnlyOnce("365 days ahead").contains("repair orders --reset-time");
+        store.admin().trim("orders", Trim.before(Position.end()));
+        log = (DefaultStreamLog) restart("").stream("orders");
+        log.writer().close();
+        assertThat(log.warning()).contains("365 days ahead", "--reset-time");
+    }
+
     @Test
     void aLimitOf1000HoldsWithinATenthWhile60000MessagesPass() {
         StreamStore store = open("max-messages=1000");

@@ -4,6 +4,7 @@ import static io.streamlog.Streams.offsets;
 import static io.streamlog.Streams.settings;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.streamlog.internal.engine.StoreContext;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -48,13 +49,20 @@ public abstract class StoreFixture {
                 .defaults(settings(defaults));
     }
 
-    protected final StreamStore open(StreamStore.Builder builder) {
-        StreamStore store = builder.open();
+    protected final StoreContext context(String defaults) {
+        return new StoreContext(clock, settings(defaults), timer, false);
+    }
+
+    protected final StreamStore closeAfterTest(StreamStore store) {
         stores.add(store);
         return store;
     }
 
-    protected final StreamStore open(String defaults) {
+    protected final StreamStore open(StreamStore.Builder builder) {
+        return closeAfterTest(builder.open());
+    }
+
+    protected StreamStore open(String defaults) {
         return open(builder(defaults, directory));
     }
 

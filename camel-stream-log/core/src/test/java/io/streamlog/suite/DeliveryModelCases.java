@@ -1,11 +1,19 @@
-package io.streamlog;
+package io.streamlog.suite;
 
 import static io.streamlog.Streams.offsets;
-import static io.streamlog.Streams.snapshot;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.streamlog.Delivery;
+import io.streamlog.HeaderFilter;
+import io.streamlog.Message;
+import io.streamlog.OnLoss;
+import io.streamlog.Position;
+import io.streamlog.ReadOptions;
+import io.streamlog.StoredMessage;
+import io.streamlog.StreamStore;
+import io.streamlog.Subscription;
+import io.streamlog.SubscriptionOptions;
 import java.io.IOException;
-import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.BitSet;
@@ -17,7 +25,7 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** Finishes, fails and abandons deliveries in seeded random orders, through stops, restarts and kills. */
-class DeliveryModelTest extends StoreFixture {
+abstract class DeliveryModelCases extends EngineFixture {
     private final List<String> keys = new ArrayList<>();
     /** What is finished, or filtered out, as far as the present subscription knows. */
     private final BitSet done = new BitSet();
@@ -26,7 +34,7 @@ class DeliveryModelTest extends StoreFixture {
     private final List<Delivery> inFlight = new ArrayList<>();
 
     private Random random;
-    private Path home;
+
     private StreamStore store;
     private SubscriptionOptions options;
     private Subscription subscription;
@@ -36,7 +44,7 @@ class DeliveryModelTest extends StoreFixture {
     @ValueSource(longs = {1, 2, 3, 4, 5, 6, 7, 8, 9, 10})
     void everyMessageComesInOrderPerKeyAndThePositionNeverPassesAnUnfinishedOne(long seed) throws InterruptedException {
         random = new Random(seed);
-        home = directory.resolve("start");
+
         openStore();
         for (int step = 0; step < 700; step++) {
             int choice = random.nextInt(200);
@@ -50,8 +58,7 @@ class DeliveryModelTest extends StoreFixture {
                 resubscribe();
             } else {
                 if (choice == 199) {
-                    snapshot(home.resolve("orders"), directory.resolve("killed-" + step));
-                    home = directory.resolve("killed-" + step);
+                    engine.kill("orders");
                 }
                 openStore();
             }
@@ -74,7 +81,7 @@ class DeliveryModelTest extends StoreFixture {
 
     private void openStore() {
         closeStores();
-        store = open(builder("segment-messages=40&sync-interval=1h&delete-consumed=true", home));
+        store = open("segment-messages=40&sync-interval=1h&delete-consumed=true");
         store.stream("orders").writer().close();
         subscribe();
     }
@@ -168,7 +175,7 @@ class DeliveryModelTest extends StoreFixture {
     }
 
     private void checkPosition() {
-        long stored = store.admin().describe("orders").consumers().get(0).position();
+        long stored = engine.committedOffset("orders", "billing");
         int firstUnfinished = Math.min(keys.size(), done.nextClearBit(0));
         assertThat(stored).isBetween(storedPosition, (long) firstUnfinished);
         assertThat(unwanted.nextClearBit((int) stored))

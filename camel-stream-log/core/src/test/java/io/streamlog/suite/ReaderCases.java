@@ -1,25 +1,32 @@
-package io.streamlog;
+package io.streamlog.suite;
 
 import static io.streamlog.Streams.append;
 import static io.streamlog.Streams.bodies;
 import static io.streamlog.Streams.bodiesOf;
-import static io.streamlog.Streams.dataFile;
 import static io.streamlog.Streams.offsets;
-import static io.streamlog.Streams.range;
 import static io.streamlog.Streams.read;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.assertj.core.api.Assertions.tuple;
 
-import java.nio.file.Files;
-import java.nio.file.Path;
+import io.streamlog.Background;
+import io.streamlog.GapException;
+import io.streamlog.HeaderFilter;
+import io.streamlog.Message;
+import io.streamlog.OnLoss;
+import io.streamlog.Position;
+import io.streamlog.ReadOptions;
+import io.streamlog.StoredMessage;
+import io.streamlog.StreamLog;
+import io.streamlog.StreamReader;
+import io.streamlog.StreamStore;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import org.junit.jupiter.api.Test;
 
-class ReaderTest extends StoreFixture {
+abstract class ReaderCases extends EngineFixture {
     @Test
     void aWaitingReaderIsWokenByEveryAppendFromBeforeTheStreamExists() throws Exception {
         StreamLog log = open("segment-messages=2").stream("activity");
@@ -110,36 +117,6 @@ class ReaderTest extends StoreFixture {
                 .hasMessageContainingAll("offsets 5 to 19", "Start at 20");
         assertThat(read(log, ReadOptions.from(Position.first()).withOnGap(OnLoss.STOP)))
                 .hasSize(10);
-    }
-
-    @Test
-    void aDamagedMessageIsNeverDeliveredAndAfterARepairReadsAsAGap() throws Exception {
-        append(open("segment-messages=10").stream("activity"), 20);
-        closeStores();
-        Path file = dataFile(directory.resolve("activity"), 0);
-        byte[] bytes = Files.readAllBytes(file);
-        bytes[new String(bytes, java.nio.charset.StandardCharsets.ISO_8859_1).indexOf("message 4")] ^= 1;
-        Files.write(file, bytes);
-        StreamStore store = open("");
-        StreamLog log = store.stream("activity");
-        ReadOptions all = ReadOptions.from(Position.first());
-
-        Subscription stopping = log.subscribe(SubscriptionOptions.of(all).withBatchSize(10));
-        Delivery before = take(stopping);
-        assertThat(offsets(before.messages())).isEqualTo(range(0, 4));
-        before.ack();
-        assertThatThrownBy(() -> take(stopping))
-                .isInstanceOf(CorruptStreamException.class)
-                .hasMessageContainingAll(file.toString(), "offset 4", "repair");
-        assertThat(read(log, all.withOnCorruption(OnLoss.SKIP)))
-                .hasSize(19)
-                .filteredOn(message -> message.skipped() == 1)
-                .extracting(StoredMessage::offset)
-                .containsExactly(5L);
-
-        assertThat(store.admin().repair("activity", Progress.NONE).messages()).isEqualTo(19);
-        assertThat(offsets(read(log, all))).hasSize(19).doesNotContain(4L);
-        assertThatThrownBy(() -> read(log, all.withOnGap(OnLoss.STOP))).isInstanceOf(GapException.class);
     }
 
     @Test

@@ -1,40 +1,48 @@
-package io.streamlog;
+package io.streamlog.suite;
 
 import static io.streamlog.Streams.append;
 import static io.streamlog.Streams.range;
-import static io.streamlog.Streams.snapshot;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.assertj.core.api.Assertions.tuple;
 
+import io.streamlog.Background;
+import io.streamlog.Delivery;
+import io.streamlog.GapException;
+import io.streamlog.HeaderFilter;
+import io.streamlog.Message;
+import io.streamlog.OnLoss;
+import io.streamlog.Position;
+import io.streamlog.ReadOptions;
+import io.streamlog.StoredMessage;
+import io.streamlog.StreamLog;
+import io.streamlog.StreamStore;
+import io.streamlog.Subscription;
+import io.streamlog.SubscriptionOptions;
 import java.io.IOException;
-import java.nio.file.Files;
-import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
-import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
-import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
-class NamedConsumerTest extends StoreFixture {
+abstract class NamedConsumerCases extends EngineFixture {
     private static final SubscriptionOptions BILLING = SubscriptionOptions.named("billing");
 
     @ParameterizedTest
     @ValueSource(booleans = {false, true})
-    void deliveryResumesAtTheFirstUnfinishedMessageNotAtTheReadCursor(boolean killed, @TempDir Path survivor)
-            throws InterruptedException {
+    void deliveryResumesAtTheFirstUnfinishedMessageNotAtTheReadCursor(boolean killed) throws InterruptedException {
         StreamLog log = open("sync-interval=1h").stream("orders");
         append(log, 10);
         List<Delivery> inFlight = takeAll(log.subscribe(BILLING.withMaxInFlight(5)));
         assertThat(offsetsOf(inFlight)).isEqualTo(range(0, 5));
         Stream.of(2, 0, 4, 1).forEach(index -> inFlight.get(index).ack());
-        snapshot(directory.resolve("orders"), survivor);
-        closeStores();
-        log = open(builder("", killed ? survivor : directory)).stream("orders");
+        if (killed) {
+            engine.kill("orders");
+        }
+        log = restart("").stream("orders");
         log.writer().close();
         assertThat(drain(log.subscribe(BILLING))).isEqualTo(range(3, 10));
     }
@@ -51,7 +59,6 @@ class NamedConsumerTest extends StoreFixture {
         append(log, 3);
         log.registerConsumer("billing", Position.end());
         assertThat(drain(log.subscribe(fromEnd))).isEqualTo(range(before, before + 3));
-        assertThat(logs.lines()).anyMatch(line -> line.contains("stored position, " + before + ", which wins over"));
     }
 
     @Test
@@ -136,46 +143,20 @@ class NamedConsumerTest extends StoreFixture {
         append(log, 29);
         runTimersForASecond();
         assertThatThrownBy(() -> subscription.poll(FOREVER)).isInstanceOf(GapException.class);
-        assertThat(store.admin().describe("orders").consumers().get(0).position())
-                .isZero();
+        assertThat(engine.committedOffset("orders", "billing")).isZero();
     }
 
     @Test
-    void anOffsetNotYetWrittenIsWaitedForWithAWarningAlsoAcrossACrash(@TempDir Path survivor)
-            throws InterruptedException {
+    void anOffsetNotYetWrittenIsWaitedForWithAWarningAlsoAcrossACrash() throws InterruptedException {
         StreamLog log = open("sync-interval=1h").stream("orders");
         append(log, 3);
         log.subscribe(
                 SubscriptionOptions.of(ReadOptions.from(Position.offset(8))).withConsumerName("billing"));
         assertThat(logs.warnings()).contains("offset 8, which is not written yet");
-        snapshot(directory.resolve("orders"), survivor);
-        log = open(builder("", survivor)).stream("orders");
+        engine.kill("orders");
+        log = open("").stream("orders");
         append(log, 7);
         assertThat(drain(log.subscribe(BILLING))).containsExactly(8L, 9L);
-    }
-
-    @ParameterizedTest
-    @CsvSource({"3, false", "3, true", "30, false", "30, true"})
-    void aConsumerThatHadPassedLostOffsetsResumesAtTheFirstNewOne(
-            int appendedSince, boolean untilEnd, @TempDir Path survivor) throws Exception {
-        StreamLog log = open("sync-interval=1h").stream("orders");
-        log.registerConsumer("billing", Position.first());
-        append(log, 10);
-        snapshot(directory.resolve("orders"), survivor);
-        append(log, 10);
-        drain(log.subscribe(BILLING));
-        closeStores();
-        // The position reached the disk, and the last ten messages did not.
-        String position = "orders/consumers/billing.position";
-        Files.write(survivor.resolve(position), Files.readAllBytes(directory.resolve(position)));
-
-        log = open(builder("", survivor)).stream("orders");
-        append(log, appendedSince);
-        ReadOptions all = ReadOptions.from(Position.first());
-        Subscription subscription = log.subscribe(SubscriptionOptions.of(untilEnd ? all.withUntil(Position.end()) : all)
-                .withConsumerName("billing"));
-        assertThat(drain(subscription)).isEqualTo(range(10, 10 + appendedSince));
-        assertThat(logs.warnings()).containsOnlyOnce("had passed offsets 10 to 19");
     }
 
     @Test
@@ -191,11 +172,10 @@ class NamedConsumerTest extends StoreFixture {
                 SubscriptionOptions.of(refunds).withConsumerName("billing").withMaxInFlight(2));
         List<Delivery> wanted = takeAll(subscription);
         assertThat(offsetsOf(wanted)).containsExactly(9000L);
-        assertThat(store.admin().describe("orders").consumers().get(0).position())
-                .isEqualTo(9000);
+        assertThat(engine.committedOffset("orders", "billing")).isEqualTo(9000);
         wanted.get(0).ack();
-        assertThat(store.admin().describe("orders").consumers())
-                .containsExactly(new StreamInfo.Consumer("billing", 18_001, 0));
+        assertThat(engine.committedOffset("orders", "billing")).isEqualTo(18_001);
+        assertThat(subscription.status().lag()).isZero();
         assertThat(subscription.status().skipped()).isZero();
     }
 }

@@ -1,4 +1,4 @@
-package io.streamlog;
+package io.streamlog.suite;
 
 import static io.streamlog.Streams.append;
 import static io.streamlog.Streams.offsets;
@@ -7,6 +7,18 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import io.streamlog.Background;
+import io.streamlog.Delivery;
+import io.streamlog.Message;
+import io.streamlog.OnError;
+import io.streamlog.Position;
+import io.streamlog.ReadOptions;
+import io.streamlog.StoredMessage;
+import io.streamlog.StreamLog;
+import io.streamlog.StreamLogException;
+import io.streamlog.StreamWriter;
+import io.streamlog.Subscription;
+import io.streamlog.SubscriptionOptions;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -24,9 +36,10 @@ import org.assertj.core.api.ThrowableAssert.ThrowingCallable;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
-class SubscriptionTest extends StoreFixture {
+abstract class SubscriptionCases extends EngineFixture {
     private static final SubscriptionOptions BILLING = SubscriptionOptions.named("billing");
     private static final SubscriptionOptions EAGER = BILLING.withRetryDelay(Duration.ofMillis(1));
 
@@ -97,6 +110,37 @@ class SubscriptionTest extends StoreFixture {
         assertThat(subscription.status())
                 .isEqualTo(new Subscription.Status(Subscription.State.ACTIVE, 3, 0, 0, 0, 1, null));
         assertThat(logs.warnings()).contains("offset 0", "skips it");
+    }
+
+    @ParameterizedTest
+    @CsvSource({"SKIP, ACTIVE, 1", "STOP, FAILED, 0"})
+    void maxAttemptsComeBeforeSkippingOrStopping(OnError onError, Subscription.State state, long position)
+            throws InterruptedException {
+        append(log, 2);
+        Subscription subscription = log.subscribe(EAGER.withOnError(onError).withMaxAttempts(5));
+
+        for (int attempt = 1; attempt <= 5; attempt++) {
+            Delivery delivery = subscription.poll(FOREVER);
+            assertThat(delivery.message().offset()).isZero();
+            assertThat(delivery.attempt()).isEqualTo(attempt);
+            delivery.nack(failure);
+        }
+
+        assertThat(subscription.state()).isEqualTo(state);
+        assertThat(subscription.status().position()).isEqualTo(position);
+    }
+
+    @Test
+    void theBoundInBytesCountsTheHeapThatSmallMessagesTake() throws InterruptedException {
+        Message tiny = Message.of(null, Map.of("a", 1, "b", 2, "c", 3), Collections.nCopies(20, 0));
+        log = open("").stream("tiny");
+        log.writer().append(Collections.nCopies(500, tiny));
+        SubscriptionOptions bounded = BILLING.withMaxInFlightBytes(100_000).withBatchSize(500);
+
+        List<StoredMessage> batch = log.subscribe(bounded).poll(FOREVER).messages();
+
+        assertThat(500 * batch.get(0).size()).isLessThan(100_000);
+        assertThat(batch).hasSizeBetween(20, 50);
     }
 
     @Test

@@ -1,10 +1,21 @@
-package io.streamlog;
+package io.streamlog.suite;
 
 import static io.streamlog.Streams.read;
-import static io.streamlog.Streams.snapshot;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import java.nio.file.Path;
+import io.streamlog.Message;
+import io.streamlog.Position;
+import io.streamlog.Progress;
+import io.streamlog.ReadOptions;
+import io.streamlog.Receipt;
+import io.streamlog.StoredMessage;
+import io.streamlog.StreamInfo;
+import io.streamlog.StreamLog;
+import io.streamlog.StreamReader;
+import io.streamlog.StreamStore;
+import io.streamlog.StreamWriter;
+import io.streamlog.Trim;
+import io.streamlog.TrimResult;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
@@ -14,7 +25,7 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** Runs seeded random histories against a stream and against a list that follows the documented rules. */
-class LogModelTest extends StoreFixture {
+abstract class LogModelCases extends EngineFixture {
     private static final int STEPS = 120;
 
     private record Entry(long offset, long timestamp, Object body) {}
@@ -31,7 +42,7 @@ class LogModelTest extends StoreFixture {
     private int maxMessages;
     private long segmentAge;
     private long maxAge;
-    private Path home;
+
     private StreamStore store;
     private StreamLog log;
     private StreamReader follower;
@@ -40,7 +51,7 @@ class LogModelTest extends StoreFixture {
     @ValueSource(longs = {1, 2, 3, 4, 5, 6, 7, 8})
     void aStreamBehavesLikeAListWhateverHappensToIt(long seed) {
         random = new Random(seed);
-        home = directory.resolve("start");
+
         reopen();
         for (int step = 0; step < STEPS; step++) {
             int choice = random.nextInt(100);
@@ -53,27 +64,32 @@ class LogModelTest extends StoreFixture {
             } else if (choice < 83) {
                 reopen();
             } else if (choice < 90) {
-                kill(step);
-            } else {
+                kill();
+            } else if (engine.hasSegments()) {
                 trim(random.nextInt(written.size() + 3));
             }
-            checkSegments();
+            if (engine.hasSegments()) {
+                checkSegments();
+            }
             checkReads();
             checkFollower();
         }
-        assertThat(store.admin().verify("model", Progress.NONE).damage()).isEmpty();
+        if (engine.hasSegments()) {
+            assertThat(store.admin().verify("model", Progress.NONE).damage()).isEmpty();
+        }
     }
 
     private void reopen() {
         closeStores();
-        segmentMessages = 3 + random.nextInt(50);
+        // An engine without segments behaves as one whose segments hold one message each.
+        segmentMessages = engine.hasSegments() ? 3 + random.nextInt(50) : 1;
         maxMessages = 20 + random.nextInt(150);
         segmentAge = 1000L + random.nextInt(9000);
         maxAge = 5000L + random.nextInt(30_000);
         String limits = "sync-interval=1h&segment-messages=" + segmentMessages + "&max-messages=" + maxMessages
                 + "&segment-age=" + segmentAge + "ms&max-age=" + maxAge + "ms";
         history.add("open " + limits);
-        store = open(builder(limits, home));
+        store = open(limits);
         log = store.stream("model");
         // Until something writes it, the stream is read from the files alone and nothing is deleted.
         checkReads();
@@ -82,11 +98,9 @@ class LogModelTest extends StoreFixture {
         retain();
     }
 
-    private void kill(int step) {
+    private void kill() {
         history.add("kill");
-        Path survivor = directory.resolve("killed-" + step);
-        snapshot(home.resolve("model"), survivor);
-        home = survivor;
+        engine.kill("model");
         lastIsOpen = false;
         reopen();
     }
@@ -179,7 +193,7 @@ class LogModelTest extends StoreFixture {
                     .filter(entry -> entry.offset() >= from && entry.offset() < to)
                     .toList();
             List<StoredMessage> found = read(log, ReadOptions.from(start).withUntil(until));
-            assertThat(found.stream().map(LogModelTest::entryOf).toList())
+            assertThat(found.stream().map(LogModelCases::entryOf).toList())
                     .as("from %s until %s after %s", start, until, history)
                     .isEqualTo(expected);
             if (!found.isEmpty()) {

@@ -1,0 +1,71 @@
+package io.streamlog;
+
+import static io.streamlog.Streams.append;
+import static io.streamlog.Streams.bodies;
+import static io.streamlog.Streams.bodiesOf;
+import static io.streamlog.Streams.eventually;
+import static io.streamlog.Streams.settings;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.streamlog.internal.client.DefaultStreamLog;
+import io.streamlog.internal.engine.Log;
+import java.io.IOException;
+import java.lang.ref.WeakReference;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.List;
+import java.util.stream.IntStream;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.extension.AnnotatedElementContext;
+import org.junit.jupiter.api.extension.ExtensionContext;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.api.io.TempDirFactory;
+
+/** More streams than a JVM keeps writers open for. */
+class EvictionTest extends StoreFixture {
+    private static final int MAX_OPEN = 2048;
+
+    /** Creating a stream takes several flushes, which cost nothing in memory. */
+    static final class InMemory implements TempDirFactory {
+        @Override
+        public Path createTempDirectory(AnnotatedElementContext element, ExtensionContext extension)
+                throws IOException {
+            Path memory = Path.of("/dev/shm");
+            return Files.isWritable(memory)
+                    ? Files.createTempDirectory(memory, "stream-log-")
+                    : Files.createTempDirectory("stream-log-");
+        }
+    }
+
+    @Test
+    void theIdlestWritersCloseAndAreOpenedAgainByASendOrWhenTheirMessagesExpire(
+            @TempDir(factory = InMemory.class) Path data) {
+        StreamStore store = open(builder("", data));
+        StreamLog aging = store.stream("aging");
+        aging.configure(settings("max-age=1h"));
+        StreamLog resumed = store.stream("resumed");
+        append(aging, 1);
+        append(resumed, 1);
+        append(store.stream("forgotten"), 1);
+        WeakReference<Log> forgotten = new WeakReference<>(((DefaultStreamLog) store.stream("forgotten")).log());
+        runTimersForASecond();
+
+        IntStream.range(0, MAX_OPEN)
+                .forEach(i -> store.stream("tenant-" + i).writer().close());
+        runTimersFor(Duration.ofMillis(250));
+
+        assertThat(List.of("aging", "resumed", "forgotten"))
+                .allSatisfy(name ->
+                        assertThat(store.admin().describe(name).writer()).isNull());
+        eventually().until(() -> {
+            System.gc();
+            return forgotten.get() == null;
+        });
+        append(resumed, 1);
+        assertThat(bodies(resumed, Position.first())).isEqualTo(bodiesOf(0, 2));
+        clock.advance(Duration.ofHours(2));
+        runTimersFor(Duration.ofMillis(250));
+        assertThat(aging.firstOffset()).isEqualTo(1);
+    }
+}

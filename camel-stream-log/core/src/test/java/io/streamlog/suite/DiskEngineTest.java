@@ -1,0 +1,50 @@
+package io.streamlog.suite;
+
+import io.streamlog.StreamStore;
+import io.streamlog.Streams;
+import io.streamlog.internal.disk.DiskEngine;
+import io.streamlog.internal.engine.Engine;
+import io.streamlog.internal.engine.StoreContext;
+import java.nio.file.Path;
+import java.util.List;
+
+class DiskEngineTest extends EngineSuite {
+    @Override
+    protected TestEngine newEngine(Path scratch) {
+        return new TestEngine() {
+            private int kills;
+
+            @Override
+            public Engine open(StoreContext context) {
+                return new DiskEngine(List.of(home()), context);
+            }
+
+            @Override
+            public void kill(String stream) {
+                Path killed = home().resolve(stream);
+                kills++;
+                Streams.snapshot(killed, home());
+            }
+
+            @Override
+            public long committedOffset(String stream, String consumer) {
+                try (StreamStore store = StreamStore.open(home())) {
+                    return store.admin().describe(stream).consumers().stream()
+                            .filter(named -> named.name().equals(consumer))
+                            .findFirst()
+                            .orElseThrow()
+                            .position();
+                }
+            }
+
+            @Override
+            public boolean hasSegments() {
+                return true;
+            }
+
+            private Path home() {
+                return scratch.resolve("after-" + kills + "-kills");
+            }
+        };
+    }
+}

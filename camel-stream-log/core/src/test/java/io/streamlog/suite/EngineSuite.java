@@ -1,0 +1,58 @@
+package io.streamlog.suite;
+
+import java.nio.file.Path;
+import org.junit.jupiter.api.Nested;
+
+/** What every engine must pass. Extend it once for each. */
+public abstract class EngineSuite {
+    /** Returns empty storage, which may use this folder. */
+    protected abstract TestEngine newEngine(Path scratch);
+
+    @Nested
+    class Writers extends WriterCases {
+        @Override
+        TestEngine newEngine(Path scratch) {
+            return EngineSuite.this.newEngine(scratch);
+        }
+    }
+
+    @Nested
+    class Readers extends ReaderCases {
+        @Override
+        TestEngine newEngine(Path scratch) {
+            return EngineSuite.this.newEngine(scratch);
+        }
+    }
+
+    @Nested
+    class Subscriptions extends SubscriptionCases {
+        @Override
+        TestEngine newEngine(Path scratch) {
+            return EngineSuite.this.newEngine(scratch);
+        }
+    }
+
+    @Nested
+    class NamedConsumers extends NamedConsumerCases {
+        @Override
+        TestEngine newEngine(Path scratch) {
+            return EngineSuite.this.newEngine(scratch);
+        }
+    }
+
+    @Nested
+    class LogModel extends LogModelCases {
+        @Override
+        TestEngine newEngine(Path scratch) {
+            return EngineSuite.this.newEngine(scratch);
+        }
+    }
+
+    @Nested
+    class DeliveryModel extends DeliveryModelCases {
+        @Override
+        TestEngine newEngine(Path scratch) {
+            return EngineSuite.this.newEngine(scratch);
+        }
+    }
+}

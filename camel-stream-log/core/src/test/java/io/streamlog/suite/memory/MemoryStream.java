@@ -1,0 +1,107 @@
+package io.streamlog.suite.memory;
+
+import io.streamlog.HeaderFilter;
+import io.streamlog.Position;
+import io.streamlog.Receipt;
+import io.streamlog.internal.codec.DecodedMessage;
+import io.streamlog.internal.codec.EncodedMessage;
+import io.streamlog.internal.codec.ValueReader;
+import io.streamlog.internal.concurrent.Listeners;
+import io.streamlog.internal.engine.LogPosition;
+import io.streamlog.internal.engine.ReadResult;
+import java.nio.ByteBuffer;
+import java.time.Clock;
+import java.util.Map;
+import java.util.NavigableMap;
+import java.util.Set;
+import java.util.TreeMap;
+import java.util.concurrent.ConcurrentHashMap;
+
+/** The messages and positions of one stream. */
+final class MemoryStream {
+    final Map<String, LogPosition> committed = new ConcurrentHashMap<>();
+    final Set<String> heldNames = ConcurrentHashMap.newKeySet();
+    final Listeners listeners = new Listeners();
+
+    private final NavigableMap<Long, Stored> messages = new TreeMap<>();
+    private long firstOffset;
+    private long nextOffset;
+    private long lastTimestamp;
+
+    private record Stored(long timestamp, ByteBuffer content) {}
+
+    synchronized MemoryStream copy() {
+        MemoryStream copy = new MemoryStream();
+        copy.committed.putAll(committed);
+        copy.messages.putAll(messages);
+        copy.firstOffset = firstOffset;
+        copy.nextOffset = nextOffset;
+        copy.lastTimestamp = lastTimestamp;
+        return copy;
+    }
+
+    synchronized int size() {
+        return messages.size();
+    }
+
+    synchronized long nextOffset() {
+        return nextOffset;
+    }
+
+    synchronized Receipt append(EncodedMessage message, long now) {
+        ByteBuffer content = ByteBuffer.allocate(message.headLength() + message.tail().length)
+                .put(message.head(), 0, message.headLength())
+                .put(message.tail());
+        lastTimestamp = Math.max(lastTimestamp, now);
+        messages.put(nextOffset, new Stored(lastTimestamp, content));
+        return new Receipt(nextOffset++, lastTimestamp);
+    }
+
+    /** Uses up offsets, as a transaction's marker or a compaction does in Kafka. */
+    synchronized void leaveHole(int offsets) {
+        nextOffset += offsets;
+    }
+
+    synchronized void trim(long maxMessages, long oldestTimestamp) {
+        while (!messages.isEmpty()
+                && (messages.size() > maxMessages
+                        || messages.firstEntry().getValue().timestamp() < oldestTimestamp)) {
+            firstOffset = messages.pollFirstEntry().getKey() + 1;
+        }
+    }
+
+    synchronized LogPosition resolve(Position position, Clock clock) {
+        long time = LogPosition.timeOf(position, clock).orElse(LogPosition.ANY_TIME);
+        long offset;
+        if (position instanceof Position.Offset exact) {
+            offset = exact.value();
+        } else if (position instanceof Position.FromEnd last) {
+            offset = Math.max(firstOffset, nextOffset - last.count());
+        } else {
+            offset = messages.entrySet().stream()
+                    .filter(message -> message.getValue().timestamp() >= time)
+                    .mapToLong(Map.Entry::getKey)
+                    .findFirst()
+                    .orElse(nextOffset);
+        }
+        return new LogPosition(LogPosition.NO_STREAM, 0, offset, time, offset > nextOffset);
+    }
+
+    @SuppressWarnings("ByteBufferBackingArray") // It was allocated above.
+    synchronized ReadResult read(long offset, HeaderFilter filter, long skipped) {
+        if (offset < firstOffset) {
+            return new ReadResult.Lost(firstOffset, null);
+        }
+        Map.Entry<Long, Stored> next = messages.ceilingEntry(offset);
+        if (next == null) {
+            return ReadResult.End.OF_LOG;
+        }
+        long timestamp = next.getValue().timestamp();
+        byte[] content = next.getValue().content().array();
+        ValueReader in = new ValueReader(content, 0, content.length);
+        return new ReadResult.Item(
+                next.getKey(),
+                timestamp,
+                DecodedMessage.decode(in, next.getKey(), timestamp, content.length, filter, skipped));
+    }
+}
