@@ -3,7 +3,7 @@ package io.streamlog;
 import java.util.List;
 
 /**
- * A message, or a batch, handed out by a {@link Subscription} and finished as a whole. Any thread may settle it; only
+ * A message, or a batch, handed out by a {@link Subscription} and acknowledged as a whole. Any thread may settle it; only
  * the first of {@link #ack}, {@link #nack} and {@link #release} counts, and none does once the subscription is closed.
  */
 public interface Delivery {
@@ -19,7 +19,7 @@ public interface Delivery {
     /** Returns 1 the first time, and one more after each failure. */
     int attempt();
 
-    /** Finishes the delivery. */
+    /** Acknowledges the delivery. */
     void ack();
 
     /** Reports a failure, which is retried, skipped or stops the subscription, as the options say. */

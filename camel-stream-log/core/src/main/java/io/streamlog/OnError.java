@@ -4,7 +4,7 @@ package io.streamlog;
 public enum OnError {
     /** Deliver it again after a delay, and hold the position. */
     RETRY,
-    /** Count it as finished, with a warning. */
+    /** Count it as acknowledged, with a warning. */
     SKIP,
     /** Stop, and hold the position. */
     STOP

@@ -10,7 +10,7 @@ public interface StreamLog {
     String name();
 
     /**
-     * Sets the options that {@code settings} states, and leaves the others as they are. They apply while this process
+     * Sets the options that {@code settings} holds, and leaves the others as they are. They apply while this process
      * writes the stream, until the store closes or a later call replaces them.
      *
      * @throws IllegalArgumentException if an open {@link Statement}, such as an endpoint's, gives one another value
@@ -20,10 +20,10 @@ public interface StreamLog {
     }
 
     /**
-     * States settings for this stream. Statements merge, over the store's defaults, and apply while this process writes
+     * Sets options for this stream. Statements merge, over the store's defaults, and apply while this process writes
      * the stream. A value stays in force until the store closes or a later statement replaces it.
      *
-     * @param origin who states them, such as a URI, for the error that a contradiction raises
+     * @param origin who sets them, such as a URI, for the error that a contradiction raises
      * @return the statement; until it is closed, no other may give one of its options a different value
      * @throws IllegalArgumentException if an open statement gives an option another value; both origins are named
      */
@@ -79,7 +79,7 @@ public interface StreamLog {
     /** Returns what this process has done as the stream's writer; all zero if it is not. Touches no disk. */
     WriterMetrics metrics();
 
-    /** Settings stated by {@link #configure(StreamSettings, String)}. */
+    /** Options set by {@link #configure(StreamSettings, String)}. */
     interface Statement extends AutoCloseable {
         /** Lets later statements replace these values. */
         @Override

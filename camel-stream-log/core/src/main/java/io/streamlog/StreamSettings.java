@@ -12,8 +12,8 @@ import java.util.Optional;
 import java.util.OptionalLong;
 
 /**
- * A stream's retention, capacity and durability. Immutable. It remembers which options were stated; the getters give
- * the value in force, stated or not. Every {@code with} method throws {@link IllegalArgumentException} for a value out of
+ * A stream's retention, capacity and durability. Immutable. It remembers which options were set; the getters give
+ * the value in force, set or not. Every {@code with} method throws {@link IllegalArgumentException} for a value out of
  * range.
  */
 public final class StreamSettings {
@@ -26,12 +26,12 @@ public final class StreamSettings {
         this.values = values;
     }
 
-    /** Returns settings that state nothing: no limits, and a flush every second. */
+    /** Returns settings that set nothing: no limits, and a flush every second. */
     public static StreamSettings defaults() {
         return DEFAULTS;
     }
 
-    /** States any option as a URI spells it, in kebab-case or camelCase: {@code with("max-age", "30D")}. */
+    /** Sets any option as a URI spells it, in kebab-case or camelCase: {@code with("max-age", "30D")}. */
     public StreamSettings with(String option, String value) {
         StreamOption named = StreamOption.named(option);
         EnumMap<StreamOption, Object> more = new EnumMap<>(values);
@@ -39,44 +39,44 @@ public final class StreamSettings {
         return new StreamSettings(more);
     }
 
-    /** Returns these settings, with everything that {@code overrides} states taking their place. */
+    /** Returns these settings, with everything that {@code overrides} sets taking their place. */
     public StreamSettings with(StreamSettings overrides) {
         EnumMap<StreamOption, Object> merged = new EnumMap<>(values);
         merged.putAll(overrides.values);
         return new StreamSettings(merged);
     }
 
-    /** States {@code max-age}. */
+    /** Sets {@code max-age}. */
     public StreamSettings withMaxAge(Duration age) {
         return state(StreamOption.MAX_AGE, age);
     }
 
-    /** States {@code max-bytes}. */
+    /** Sets {@code max-bytes}. */
     public StreamSettings withMaxBytes(long bytes) {
         return state(StreamOption.MAX_BYTES, bytes);
     }
 
-    /** States {@code max-messages}. */
+    /** Sets {@code max-messages}. */
     public StreamSettings withMaxMessages(long messages) {
         return state(StreamOption.MAX_MESSAGES, messages);
     }
 
-    /** States {@code on-limit}. */
+    /** Sets {@code on-limit}. */
     public StreamSettings withOnLimit(OnFull action) {
         return state(StreamOption.ON_LIMIT, action);
     }
 
-    /** States {@code delete-consumed}. */
+    /** Sets {@code delete-consumed}. */
     public StreamSettings withDeleteConsumed(boolean delete) {
         return state(StreamOption.DELETE_CONSUMED, delete);
     }
 
-    /** States {@code sync}. */
+    /** Sets {@code sync}. */
     public StreamSettings withSync(Sync sync) {
         return state(StreamOption.SYNC, sync);
     }
 
-    /** Returns the stated options by kebab-case name, spelt so that equal values are equal strings. */
+    /** Returns the options that are set, by kebab-case name, spelt so that equal values are equal strings. */
     public Map<String, String> stated() {
         Map<String, String> stated = new LinkedHashMap<>();
         values.forEach((option, value) -> stated.put(Text.kebab(option), option.spell(value)));
@@ -98,13 +98,13 @@ public final class StreamSettings {
         return number(StreamOption.MAX_MESSAGES);
     }
 
-    /** Returns the size at which a segment rolls: unless stated, a tenth of {@code max-bytes}, from 64 KiB to 8 MiB. */
+    /** Returns the size at which a segment rolls: unless set, a tenth of {@code max-bytes}, from 64 KiB to 8 MiB. */
     public long segmentBytes() {
         long tenth = maxBytes().orElse(Long.MAX_VALUE) / 10;
         return number(StreamOption.SEGMENT_BYTES).orElse(Math.max(64 << 10, Math.min(8 * MIB, tenth)));
     }
 
-    /** Returns the count at which a segment rolls: unless stated, a tenth of {@code max-messages}. */
+    /** Returns the count at which a segment rolls: unless set, a tenth of {@code max-messages}. */
     public OptionalLong segmentMessages() {
         if (values.containsKey(StreamOption.SEGMENT_MESSAGES) || maxMessages().isEmpty()) {
             return number(StreamOption.SEGMENT_MESSAGES);
@@ -112,7 +112,7 @@ public final class StreamSettings {
         return OptionalLong.of(Math.max(1, maxMessages().getAsLong() / 10));
     }
 
-    /** Returns the age at which a segment rolls: unless stated, a tenth of {@code max-age}, at least a second. */
+    /** Returns the age at which a segment rolls: unless set, a tenth of {@code max-age}, at least a second. */
     public Optional<Duration> segmentAge() {
         Object stated = values.get(StreamOption.SEGMENT_AGE);
         if (stated != null) {
@@ -142,7 +142,7 @@ public final class StreamSettings {
         return (Duration) values.getOrDefault(StreamOption.BLOCK_TIMEOUT, Duration.ofSeconds(30));
     }
 
-    /** Returns the free space below which a disk of this size is full: unless stated, 64 MiB or 5%, whichever is less. */
+    /** Returns the free space below which a disk of this size is full: unless set, 64 MiB or 5%, whichever is less. */
     public long minFreeBytes(long diskBytes) {
         return number(StreamOption.MIN_FREE_BYTES).orElse(Math.min(64 * MIB, diskBytes / 20));
     }

@@ -71,7 +71,7 @@ public interface StreamStore extends AutoCloseable {
         }
 
         /**
-         * Sets what applies where {@code configure} states nothing. A {@code max-age} here also ages the
+         * Sets what applies where {@code configure} sets nothing. A {@code max-age} here also ages the
          * streams that were last written under such a default and that {@link StreamStore#stream} was not asked for.
          */
         public Builder defaults(StreamSettings defaults) {

@@ -4,9 +4,9 @@ import java.time.Duration;
 import org.jspecify.annotations.Nullable;
 
 /**
- * At-least-once delivery from a stream. Its position is the end of the unbroken run of finished messages; with a
+ * At-least-once delivery from a stream. Its position is the end of the unbroken run of acknowledged messages; with a
  * consumer name, that is stored each time it moves. A subscription has no thread: any number of the caller's threads
- * poll it, and any thread may finish a delivery. Thread-safe.
+ * poll it, and any thread may settle a delivery. Thread-safe.
  */
 public interface Subscription extends AutoCloseable {
 
@@ -20,7 +20,7 @@ public interface Subscription extends AutoCloseable {
     @Nullable
     Delivery poll(Duration timeout) throws InterruptedException;
 
-    /** Hands out nothing until {@link #resume()}. Deliveries in flight can still be finished. */
+    /** Hands out nothing until {@link #resume()}. Deliveries in flight can still be acknowledged. */
     void pause();
 
     /** Undoes {@link #pause()}. */
@@ -29,10 +29,10 @@ public interface Subscription extends AutoCloseable {
     /** Returns the state, without touching the disk. */
     State state();
 
-    /** Returns the state with figures. The lag may need a look at the disk. */
+    /** Returns the state with metrics. Computing the lag may read the disk. */
     Status status();
 
-    /** Flushes the position and frees the consumer name. What is unfinished comes again to the next holder. */
+    /** Flushes the position and frees the consumer name. What is unacknowledged comes again to the next holder. */
     @Override
     void close();
 
@@ -46,7 +46,7 @@ public interface Subscription extends AutoCloseable {
         ACTIVE,
         /** A delivery failed and has not succeeded since. */
         RETRYING,
-        /** Everything before {@code until} is finished. */
+        /** Everything before {@code until} is acknowledged. */
         COMPLETED,
         /** Stopped by a failure. */
         FAILED,
@@ -58,9 +58,9 @@ public interface Subscription extends AutoCloseable {
      * A subscription at one moment.
      *
      * @param state what it is doing
-     * @param position the offset of the first unfinished message, or -1 before it has first held a position
+     * @param position the offset of the first unacknowledged message, or -1 before it has first held a position
      * @param lag the offsets from there to the stream's end
-     * @param inFlight the messages handed out and not yet finished, given back or failed
+     * @param inFlight the messages handed out and not yet acknowledged, given back or failed
      * @param retries the deliveries repeated after a failure
      * @param skipped the messages passed over: deleted, damaged, or failed under {@link OnError#SKIP}
      * @param failure why it is failed, retrying or offline

@@ -52,26 +52,32 @@ public final class SubscriptionOptions {
         return change(copy -> copy.maxRetryDelay = maxRetryDelay);
     }
 
-    /** Fails the subscription when a delivery has failed this many times. */
+    /**
+     * Sets how often a delivery is tried. It is then skipped under {@link OnError#SKIP}, and otherwise fails the
+     * subscription. Without this, {@link OnError#RETRY} tries without end, and the others once.
+     */
     public SubscriptionOptions withMaxAttempts(int maxAttempts) {
         requirePositive("max-attempts", maxAttempts);
         return change(copy -> copy.maxAttempts = maxAttempts);
     }
 
-    /** Sets how many messages may be unfinished at once; 1 by default. One batch always may. */
+    /** Sets how many messages may be unacknowledged at once; 1 by default. One batch always may. */
     public SubscriptionOptions withMaxInFlight(int maxInFlight) {
         requirePositive("max-in-flight", maxInFlight);
         return change(copy -> copy.maxInFlight = maxInFlight);
     }
 
-    /** Stops reading while unfinished messages hold this much; by default a sixteenth of the heap, to 64 MiB. */
+    /**
+     * Stops reading while unacknowledged messages take about this much heap, which for small messages is far more than
+     * their stored size. By default a sixteenth of the heap, and at most 64 MiB.
+     */
     public SubscriptionOptions withMaxInFlightBytes(long maxInFlightBytes) {
         requirePositive("max-in-flight-bytes", maxInFlightBytes);
         return change(copy -> copy.maxInFlightBytes = maxInFlightBytes);
     }
 
     /**
-     * Holds a message back until earlier ones with its key are finished, and lets other keys pass a retry.
+     * Holds a message back until earlier ones with its key are acknowledged, and lets other keys pass a retry.
      * Otherwise nothing new is handed out while a retry is waiting.
      */
     public SubscriptionOptions withOrderedByKey(boolean orderedByKey) {
