@@ -45,7 +45,7 @@ final class OrdersProgram {
             new BigDecimal("19.90"),
             new UUID(1, 2),
             Instant.parse("2026-01-31T08:00:00.123456789Z"),
-            new Date(1_000_000),
+            Date.from(Instant.ofEpochSecond(1_000)),
             LocalDate.parse("2026-01-31"),
             LocalDateTime.parse("2026-01-31T08:00"),
             OffsetDateTime.parse("2026-01-31T08:00+01:00"),
@@ -108,7 +108,7 @@ final class OrdersProgram {
         }
     }
 
-    private static String line(StoredMessage message) {
+    static String line(StoredMessage message) {
         return line(message.offset(), message.key(), message.headers(), message.body());
     }
 

@@ -1,23 +1,49 @@
 package io.streamlog.compatibility;
 
+import static io.streamlog.compatibility.OperatorProgram.NEEDS_NEWER;
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Map.entry;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.streamlog.Attachment;
+import io.streamlog.Message;
+import io.streamlog.Position;
 import io.streamlog.Progress;
+import io.streamlog.StoredMessage;
+import io.streamlog.StreamReader;
+import io.streamlog.StreamSettings;
 import io.streamlog.StreamStore;
 import java.io.File;
+import java.io.IOException;
+import java.net.URI;
+import java.nio.CharBuffer;
+import java.nio.file.Files;
 import java.nio.file.Path;
+import java.sql.Time;
+import java.sql.Timestamp;
 import java.time.Clock;
+import java.time.DayOfWeek;
 import java.time.Duration;
 import java.time.Instant;
+import java.time.LocalTime;
 import java.time.ZoneOffset;
+import java.time.ZonedDateTime;
 import java.time.temporal.ChronoUnit;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Set;
+import java.util.TreeMap;
 import java.util.stream.LongStream;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.EnumSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** A deploy can be rolled back: release 0.1.0 reads what this code wrote, or says that it needs a newer version. */
@@ -28,6 +54,37 @@ class RollbackIT {
             "--add-opens=java.base/java.lang.reflect=ALL-UNNAMED",
             "--add-exports=java.base/sun.nio.ch=ALL-UNNAMED",
             "--add-exports=java.base/jdk.internal.ref=ALL-UNNAMED");
+
+    /** Messages that the release did not know, and would misread. */
+    private static final Map<String, Message> NEW_FORMS = Map.ofEntries(
+            entry("timestamp", Message.of(Timestamp.valueOf("2026-01-31 08:00:00.123456789"))),
+            entry("sql-date", Message.of(java.sql.Date.valueOf("2026-01-31"))),
+            entry("sql-time", Message.of(Time.valueOf("08:00:00"))),
+            entry("zoned", Message.of(ZonedDateTime.parse("2026-01-31T08:00+01:00[Europe/Berlin]"))),
+            entry("local-time", Message.of(LocalTime.NOON)),
+            entry("duration", Message.of(Duration.ofMinutes(90))),
+            entry("character", Message.of('ß')),
+            entry("uri", Message.of(URI.create("urn:order:1"))),
+            entry("in-header", Message.of("text").withHeader("at", LocalTime.NOON)),
+            entry("nested", Message.of(List.of(Map.of("CREATED", new Timestamp(1_000))))),
+            entry("latin-1", Message.of("Köln".getBytes(ISO_8859_1)).withCharset("ISO-8859-1")),
+            entry(
+                    "attachment",
+                    Message.of("mail")
+                            .withAttachments(List.of(Attachment.of("a.bin", "image/png", new byte[] {0, -1})))));
+
+    /** Messages that the release could not write, but reads. */
+    private static final Map<String, Message> READABLE_FORMS = Map.of(
+            "enum", Message.of(DayOfWeek.MONDAY),
+            "set", Message.of(Set.of(7)),
+            "buffer", Message.of(CharBuffer.wrap("text")),
+            "utf-8", Message.of("Köln".getBytes(UTF_8)).withCharset("UTF-8"));
+
+    enum Ending {
+        CLOSED,
+        KILLED,
+        TIME_RESET
+    }
 
     @TempDir
     Path data;
@@ -72,21 +129,110 @@ class RollbackIT {
         assertThat(onTheRelease("append=5 consume=13 read")).isEqualTo(join(orders(17, 30), orders(0, 30)));
     }
 
+    @ParameterizedTest
+    @EnumSource
+    void theReleaseReadsNewFormsOrAsksForANewerVersionAndDropsNothing(Ending ending, @TempDir Path live)
+            throws Exception {
+        Map<String, Message> forms = new TreeMap<>(NEW_FORMS);
+        forms.putAll(READABLE_FORMS);
+        Map<String, List<StoredMessage>> written = new TreeMap<>();
+        try (StreamStore store = StreamStore.builder(List.of(ending == Ending.KILLED ? live : data))
+                .clock(Clock.offset(Clock.systemUTC(), Duration.ofDays(ending == Ending.TIME_RESET ? 365 : 0)))
+                .defaults(
+                        StreamSettings.defaults().with("segment-bytes", "64KiB").with("sync-interval", "1h"))
+                .open()) {
+            forms.forEach((name, message) -> {
+                store.stream(name).writer().append(List.of(Message.of("before"), message, Message.of("after")));
+                written.put(name, messagesOf(store, name));
+            });
+            if (ending == Ending.KILLED) {
+                copyOpenStore(live, data);
+            }
+        }
+        if (ending == Ending.TIME_RESET) {
+            try (StreamStore store = StreamStore.open(data)) {
+                forms.keySet()
+                        .forEach(name -> assertThat(store.admin().resetTime(name, Progress.NONE))
+                                .isEqualTo(3));
+            }
+        }
+
+        List<String> outcomes = runProgram(releasedClassPath(), OperatorProgram.class, "");
+
+        for (String name : NEW_FORMS.keySet()) {
+            assertThat(outcomes)
+                    .contains(
+                            name + " read: " + NEEDS_NEWER,
+                            name + " verify: " + NEEDS_NEWER,
+                            name + " repair: " + NEEDS_NEWER);
+        }
+        for (String name : READABLE_FORMS.keySet()) {
+            assertThat(outcomes).contains(name + " verify: []", name + " repair: []", name + " append: 3");
+        }
+        assertThat(outcomes)
+                .contains(
+                        "enum read: [before, MONDAY, after]",
+                        "set read: [before, [7], after]",
+                        "buffer read: [before, text, after]",
+                        "utf-8 read: [before, 5 bytes, after]");
+        try (StreamStore store = StreamStore.open(data)) {
+            written.forEach((name, before) -> {
+                List<StoredMessage> after = messagesOf(store, name);
+                assertThat(after).as(name).hasSize(outcomes.contains(name + " append: 3") ? 4 : 3);
+                assertThat(after.stream().limit(3).map(RollbackIT::content))
+                        .as(name)
+                        .containsExactlyElementsOf(
+                                before.stream().map(RollbackIT::content).toList());
+                assertThat(store.admin().verify(name, Progress.NONE).damage()).isEmpty();
+            });
+        }
+    }
+
+    private static List<StoredMessage> messagesOf(StreamStore store, String stream) {
+        try (StreamReader reader = store.stream(stream).read(Position.first())) {
+            return Stream.generate(reader::next).takeWhile(Objects::nonNull).toList();
+        }
+    }
+
+    private static String content(StoredMessage message) {
+        return OrdersProgram.line(message) + " " + message.charset() + " "
+                + message.attachments().stream()
+                        .map(each -> each.name() + each.contentType() + Arrays.toString(each.content()))
+                        .toList();
+    }
+
+    /** A copy of open streams is what a killed process leaves. Reading a lock file would drop this process's locks. */
+    private static void copyOpenStore(Path from, Path to) throws IOException {
+        try (Stream<Path> files = Files.walk(from)) {
+            for (Path file : files.filter(Files::isRegularFile).toList()) {
+                if (!file.toString().endsWith("lock")) {
+                    Path copy = to.resolve(from.relativize(file));
+                    Files.createDirectories(copy.getParent());
+                    Files.copy(file, copy);
+                }
+            }
+        }
+    }
+
     private List<String> onThisCode(String steps) throws Exception {
-        return runProgram(System.getProperty("java.class.path"), steps);
+        return runProgram(System.getProperty("java.class.path"), OrdersProgram.class, steps);
     }
 
     private List<String> onTheRelease(String steps) throws Exception {
+        return runProgram(releasedClassPath(), OrdersProgram.class, steps);
+    }
+
+    private String releasedClassPath() throws Exception {
         Path program = Path.of(OrdersProgram.class
                 .getProtectionDomain()
                 .getCodeSource()
                 .getLocation()
                 .toURI());
-        return runProgram(releasedJar + File.pathSeparator + program, steps);
+        return releasedJar + File.pathSeparator + program;
     }
 
-    private List<String> runProgram(String classPath, String steps) throws Exception {
-        List<String> command = join(JAVA, List.of("-cp", classPath, OrdersProgram.class.getName(), data.toString()));
+    private List<String> runProgram(String classPath, Class<?> program, String steps) throws Exception {
+        List<String> command = join(JAVA, List.of("-cp", classPath, program.getName(), data.toString()));
         return Run.of(data, join(command, List.of(steps.split(" "))))
                 .succeeded()
                 .out()
