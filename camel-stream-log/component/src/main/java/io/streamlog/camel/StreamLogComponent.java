@@ -2,8 +2,10 @@ package io.streamlog.camel;
 
 import io.streamlog.StreamStore;
 import io.streamlog.camel.internal.monitoring.Monitoring;
+import io.streamlog.camel.internal.options.BeanReferences;
 import io.streamlog.camel.internal.options.OptionNames;
 import io.streamlog.camel.internal.options.StreamOptions;
+import io.streamlog.camel.internal.options.UriQuery;
 import io.streamlog.camel.internal.streams.Streams;
 import java.nio.file.Path;
 import java.time.Clock;
@@ -23,7 +25,8 @@ import org.jspecify.annotations.Nullable;
  */
 @Component("stream-log")
 public class StreamLogComponent extends DefaultComponent {
-    private final StreamOptions defaults = new StreamOptions();
+    private final StreamOptions defaults = new StreamOptions((option, value) ->
+            BeanReferences.resolve(getCamelContext(), option, value).toString());
     private final Streams streams = new Streams(defaults);
     private final Monitoring monitoring = new Monitoring(streams);
 
@@ -53,6 +56,22 @@ public class StreamLogComponent extends DefaultComponent {
         return streams;
     }
 
+    // Only the raw URI still tells a plus sign from a space.
+    @Override
+    public boolean useRawUri() {
+        return true;
+    }
+
+    @Override
+    public Endpoint createEndpoint(String rawUri, @Nullable Map<String, Object> properties) throws Exception {
+        Map<String, Object> options = UriQuery.parse(rawUri);
+        if (properties != null) {
+            options.putAll(properties);
+        }
+        options.replaceAll((name, value) -> BeanReferences.resolve(getCamelContext(), name, value));
+        return super.createEndpoint(UriQuery.normalize(rawUri), options);
+    }
+
     @Override
     protected void validateURI(String uri, @Nullable String path, Map<String, Object> parameters) {
         super.validateURI(uri, path, parameters);
@@ -80,8 +99,11 @@ public class StreamLogComponent extends DefaultComponent {
 
     @Override
     protected void doStop() throws Exception {
-        monitoring.stop();
-        streams.stop();
+        try {
+            monitoring.stop();
+        } finally {
+            streams.stop();
+        }
         super.doStop();
     }
 

@@ -27,6 +27,7 @@ import org.apache.camel.MultipleConsumersSupport;
 import org.apache.camel.PollingConsumer;
 import org.apache.camel.Processor;
 import org.apache.camel.Producer;
+import org.apache.camel.impl.engine.SubscribeMethodProcessor;
 import org.apache.camel.spi.BrowsableEndpoint;
 import org.apache.camel.spi.HeaderFilterStrategy;
 import org.apache.camel.spi.Metadata;
@@ -71,6 +72,12 @@ public final class StreamLogEndpoint extends DefaultEndpoint implements Browsabl
                     + " with an asterisk.")
     private @Nullable String keepHeaders;
 
+    @UriParam(
+            label = "producer",
+            description = "More headers to leave out, separated by commas. A name may end with an asterisk. Wins over"
+                    + " keep-headers.")
+    private @Nullable String dropHeaders;
+
     @UriParam(label = "advanced", description = "Replaces the rule for which headers are stored and received.")
     private @Nullable HeaderFilterStrategy headerFilterStrategy;
 
@@ -81,6 +88,7 @@ public final class StreamLogEndpoint extends DefaultEndpoint implements Browsabl
     private final Completion completion;
     private final PolledSubscription polled = new PolledSubscription();
     private volatile @Nullable Claim claim;
+    private volatile boolean hasNamedConsumeMethod;
 
     StreamLogEndpoint(String uri, StreamLogComponent component, String name) {
         super(uri, component);
@@ -108,7 +116,7 @@ public final class StreamLogEndpoint extends DefaultEndpoint implements Browsabl
     @Override
     public Producer createProducer() {
         refuseConsumerOptions();
-        return new StreamLogProducer(this, reference(), new HeaderRule(keepHeaders, headerFilterStrategy));
+        return new StreamLogProducer(this, reference(), headerRule());
     }
 
     @Override
@@ -120,8 +128,14 @@ public final class StreamLogEndpoint extends DefaultEndpoint implements Browsabl
 
     @Override
     public Consumer createConsumer(Processor processor) throws Exception {
-        if (keepHeaders != null) {
-            LOG.warn("keep-headers has no effect on the consumer of {}: the producer decides what is stored.", this);
+        if (keepHeaders != null || dropHeaders != null) {
+            LOG.warn(
+                    "{} has no effect on the consumer of {}: the producer decides what is stored.",
+                    keepHeaders != null ? "keep-headers" : "drop-headers",
+                    this);
+        }
+        if (processor instanceof SubscribeMethodProcessor && consumerOptions.getConsumerName() != null) {
+            hasNamedConsumeMethod = true;
         }
         StreamLogConsumer consumer =
                 new StreamLogConsumer(this, processor, source(ConsumerPlan.forRoute(consumerOptions)), completion);
@@ -134,9 +148,11 @@ public final class StreamLogEndpoint extends DefaultEndpoint implements Browsabl
         return new StreamLogPollingConsumer(this, source(ConsumerPlan.forPolling(consumerOptions)), polled);
     }
 
+    // Camel asks for two reasons. A second route on a consumer name is welcome, as a standby. A second @Consume method
+    // must join the first one's consumer, which would otherwise acknowledge what only the second's predicate matches.
     @Override
     public boolean isMultipleConsumersSupported() {
-        return true;
+        return !hasNamedConsumeMethod || getCamelContext().getRouteController().isStartingRoutes();
     }
 
     @Override
@@ -180,7 +196,7 @@ public final class StreamLogEndpoint extends DefaultEndpoint implements Browsabl
     protected void doInit() throws Exception {
         super.doInit();
         ConsumerPlan.check(consumerOptions);
-        HeaderRule.check(keepHeaders);
+        headerRule();
         claim = reference().declare();
     }
 
@@ -212,6 +228,10 @@ public final class StreamLogEndpoint extends DefaultEndpoint implements Browsabl
         return new ExchangeMapper(reference(), plan, headerFilterStrategy);
     }
 
+    private HeaderRule headerRule() {
+        return new HeaderRule(keepHeaders, dropHeaders, headerFilterStrategy);
+    }
+
     private Browser browser() {
         return new Browser(this, source(ConsumerPlan.forBrowsing(consumerOptions)));
     }
@@ -241,6 +261,15 @@ public final class StreamLogEndpoint extends DefaultEndpoint implements Browsabl
 
     void setKeepHeaders(@Nullable String keepHeaders) {
         this.keepHeaders = keepHeaders;
+    }
+
+    @Nullable
+    String getDropHeaders() {
+        return dropHeaders;
+    }
+
+    void setDropHeaders(@Nullable String dropHeaders) {
+        this.dropHeaders = dropHeaders;
     }
 
     @Nullable

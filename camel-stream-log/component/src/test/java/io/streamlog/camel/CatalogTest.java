@@ -26,7 +26,7 @@ class CatalogTest {
             + " sync-interval max-message-bytes";
     private static final String OTHER_OPTIONS = "offset until consumer-name on-error retry-delay max-retry-delay"
             + " max-attempts on-gap on-corruption ack concurrent-consumers max-in-flight batch-size batch-timeout"
-            + " filter filter-match keep-headers header-filter-strategy browse-limit";
+            + " filter filter-match keep-headers drop-headers header-filter-strategy browse-limit";
     private static final String CAMEL_OPTIONS =
             "bridge-error-handler exception-handler exchange-pattern lazy-start-producer";
 

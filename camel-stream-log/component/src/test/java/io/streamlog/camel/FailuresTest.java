@@ -20,6 +20,7 @@ import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
 class FailuresTest extends RouteTestSupport {
     private static final String QUICK = "stream-log:s?consumer-name=c&until=end&retry-delay=1ms";
@@ -60,8 +61,17 @@ class FailuresTest extends RouteTestSupport {
         assertThat(position("s", "c")).isEqualTo(3);
     }
 
+    @Test
+    void onErrorSkipUsesUpMaxAttemptsFirst() throws Exception {
+        String uri = QUICK + "&on-error=skip&max-attempts=5";
+        start(routes -> routes.from(uri).process(collect).process(failOnOne));
+        endpoint(uri).awaitCompletion(PATIENCE);
+
+        assertThat(nextBodies(received.size())).containsExactly(0, 1, 1, 1, 1, 1, 2);
+    }
+
     @ParameterizedTest
-    @CsvSource({"on-error=stop, 2", "max-attempts=3, 4"})
+    @CsvSource({"on-error=stop, 2", "on-error=stop&max-attempts=3, 4", "max-attempts=3, 4"})
     void aConsumerThatGivesUpStopsItsRouteAndHoldsThePosition(String option, int deliveries) throws Exception {
         String uri = QUICK + "&" + option;
         start(routes -> routes.from(uri).routeId("r").process(collect).process(failOnOne));
@@ -85,6 +95,12 @@ class FailuresTest extends RouteTestSupport {
     }
 
     @Test
+    void markRollbackOnlyLastOutsideATransactionIsAFailure() throws Exception {
+        assertStopsAtOne(uri ->
+                routes -> routes.from(uri).filter(routes.body().isEqualTo(1)).markRollbackOnlyLast());
+    }
+
+    @Test
     void anErrorThatIsNoExceptionLeavesTheExchangeUnfinished() throws Exception {
         assertStopsAtOne(uri ->
                 routes -> routes.from(uri).filter(routes.body().isEqualTo(1)).process(exchange -> {
@@ -102,6 +118,24 @@ class FailuresTest extends RouteTestSupport {
         assertStopsAtOne(uri -> routes -> {
             routes.errorHandler(routes.deadLetterChannel(offlineStream()));
             routes.from(uri).process(failOnOne);
+        });
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"*", "Camel*"})
+    void aFailedDeadLetterSendCountsWhateverPropertiesTheRouteRemoves(String pattern) throws Exception {
+        assertStopsAtOne(uri -> routes -> {
+            routes.errorHandler(routes.deadLetterChannel("direct:dead"));
+            routes.from("direct:dead")
+                    .errorHandler(routes.noErrorHandler())
+                    .removeProperties(pattern)
+                    .to(offlineStream());
+            routes.from(uri)
+                    .removeProperties(pattern)
+                    .multicast()
+                    .pipeline()
+                    .removeProperties(pattern)
+                    .process(failOnOne);
         });
     }
 

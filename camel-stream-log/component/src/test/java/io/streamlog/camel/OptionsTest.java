@@ -36,6 +36,12 @@ class OptionsTest extends RouteTestSupport {
             filter.type=a,,b                   | Invalid filter.type 'a,,b'
             filter-match=some                  | Use one of all, any.
             keep-headers=*Name                 | Invalid keep-headers '*Name'
+            drop-headers=a*b                   | Invalid drop-headers 'a*b'
+            directory=#nowhere                 | Invalid directory '#nowhere'. There is no bean of that name
+            concurrentConsumers=#nobody        | Invalid concurrentConsumers '#nobody'. There is no bean
+            directory=~somebody/streams        | Use ~/ for your home directory
+            directory=target/c++               | Write directory=RAW(...)
+            directory=target/a%2Bb             | Write directory=RAW(...)
             browse-limit=0                     | Invalid browse-limit '0'
             max-age=1D&max-age=2D              | 'max-age' is given twice
             max-age=1D&maxAge=1D               | 'max-age' is given twice

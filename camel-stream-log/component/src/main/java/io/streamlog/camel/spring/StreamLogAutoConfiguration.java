@@ -1,6 +1,7 @@
 package io.streamlog.camel.spring;
 
 import io.streamlog.camel.StreamLogComponent;
+import io.streamlog.camel.internal.options.BeanReferences;
 import java.util.LinkedHashMap;
 import java.util.Map;
 import org.apache.camel.CamelContext;
@@ -31,11 +32,14 @@ public final class StreamLogAutoConfiguration {
         return (name, component) -> {
             // An instance under another name is the application's own, and must keep its own directory.
             if (name.equals(SCHEME) && component instanceof StreamLogComponent) {
+                CamelContext context = component.getCamelContext();
+                Map<String, Object> resolved = new LinkedHashMap<>(options);
+                resolved.replaceAll((option, value) -> BeanReferences.resolve(context, option, value));
                 PropertyBindingSupport.build()
                         .withConfigurer(component.getComponentPropertyConfigurer())
                         .withIgnoreCase(true)
                         .withMandatory(true)
-                        .bind(component.getCamelContext(), component, new LinkedHashMap<>(options));
+                        .bind(context, component, resolved);
             }
         };
     }

@@ -4,8 +4,10 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import io.streamlog.DirectoryInfo;
 import io.streamlog.camel.StreamLogComponent;
 import java.io.IOException;
+import java.nio.file.Path;
 import java.time.Clock;
 import java.time.Instant;
 import java.time.ZoneOffset;
@@ -15,6 +17,7 @@ import org.apache.camel.impl.DefaultCamelContext;
 import org.apache.camel.spi.ComponentCustomizer;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
@@ -133,6 +136,25 @@ class AutoConfigurationTest {
         assertThat(component.getDirectory()).isEqualTo("/mnt/a/streams");
         assertThat(component.getMaxAge()).isEqualTo("7D");
         assertThat(component.getClock()).isSameAs(clock);
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"#dataDir", "#bean:dataDir", "~/streams"})
+    void theDirectoryMayBeABeanOrLieInTheHomeDirectory(String value, @TempDir Path home) throws IOException {
+        String realHome = System.getProperty("user.home");
+        camel.getRegistry().bind("dataDir", home.resolve("streams"));
+        properties("camel.component.stream-log.directory=" + value);
+        System.setProperty("user.home", home.toString());
+        try {
+            StreamLogComponent component = start();
+            camel.start();
+
+            assertThat(component.storeOf("s").admin().directories())
+                    .extracting(DirectoryInfo::path)
+                    .containsExactly(home.resolve("streams"));
+        } finally {
+            System.setProperty("user.home", realHome);
+        }
     }
 
     @Test

@@ -10,23 +10,27 @@ import java.util.concurrent.atomic.AtomicInteger;
 import org.apache.camel.AsyncCallback;
 import org.apache.camel.Exchange;
 import org.apache.camel.spi.ExecutorServiceManager;
-import org.apache.camel.spi.ReactiveExecutor;
 import org.jspecify.annotations.Nullable;
 
 /**
  * One run of a route's consumer, from its start to its stop: threads that take deliveries from the subscription and send
  * them down the route. Stopping never waits, since a route policy may stop a consumer from one of these threads; the last
- * exchange to end closes the subscription instead. Thread-safe.
+ * exchange to end closes the subscription instead.
+ *
+ * <p>Any step may throw, OutOfMemoryError included. Every delivery is settled all the same, and the threads go on until
+ * the subscription itself has ended. Thread-safe.
  */
 final class Dispatcher {
     // Pausing and closing end a poll at once, so this only has to be long.
     private static final Duration POLL_TIMEOUT = Duration.ofHours(1);
+    // Camel does not tell a consumer that it never suspended that a stop was aborted.
+    private static final long ABORT_CHECK_MILLIS = 200;
+    private static final Runnable NO_OP = () -> {};
 
     private final StreamLogConsumer consumer;
     private final ExchangeMapper source;
     private final Completion completion;
     private final Reading reading;
-    private final Subscription subscription;
     private final ExecutorServiceManager executors;
     private final ExecutorService threads;
     private final AtomicInteger exchanges = new AtomicInteger();
@@ -39,13 +43,17 @@ final class Dispatcher {
         this.consumer = consumer;
         this.source = source;
         this.completion = completion;
-        this.reading = Reading.open(source, consumer.getRouteId());
-        this.subscription = reading.subscription();
         this.executors = consumer.getEndpoint().getCamelContext().getExecutorServiceManager();
         this.threads = executors.newFixedThreadPool(
                 consumer,
                 "stream-log:" + source.reference().name(),
                 source.plan().threads());
+        try {
+            this.reading = Reading.open(source, consumer.getRouteId());
+        } catch (RuntimeException | Error e) {
+            executors.shutdown(threads);
+            throw e;
+        }
         completion.started();
     }
 
@@ -57,11 +65,11 @@ final class Dispatcher {
 
     synchronized void pause() {
         paused = true;
-        subscription.pause();
+        reading.subscription().pause();
     }
 
     synchronized void resume() {
-        subscription.resume();
+        reading.subscription().resume();
         paused = false;
         notifyAll();
     }
@@ -80,10 +88,10 @@ final class Dispatcher {
     void stop(boolean abandon) {
         synchronized (this) {
             stopped = true;
-            subscription.pause();
+            reading.subscription().pause();
             notifyAll();
         }
-        boolean completed = subscription.state() == Subscription.State.COMPLETED;
+        boolean completed = reading.subscription().state() == Subscription.State.COMPLETED;
         boolean idle = exchanges.get() == 0;
         try {
             if (idle || abandon) {
@@ -106,34 +114,40 @@ final class Dispatcher {
     }
 
     private void work() {
-        try {
-            boolean more = true;
-            while (more && !threads.isShutdown()) {
-                more = deliverNext();
+        int failures = 0;
+        boolean more = true;
+        while (more && !stopped) {
+            try {
+                more = !threads.isShutdown() && deliverNext();
+                failures = 0;
+            } catch (RuntimeException | Error e) {
+                reading.backOff(e, ++failures);
             }
-        } catch (RuntimeException | Error e) {
-            end(e);
         }
     }
 
     private boolean deliverNext() {
+        Delivery delivery;
         try {
-            if (paused) {
+            if (isPaused()) {
                 awaitResume();
             }
-            if (stopped) {
-                return false;
-            }
-            Delivery delivery = subscription.poll(POLL_TIMEOUT);
-            if (delivery != null) {
-                dispatch(delivery);
-                return true;
-            }
+            delivery = stopped ? null : reading.subscription().poll(POLL_TIMEOUT);
         } catch (InterruptedException e) {
             // A step of the route may leave the flag set. That is no request to stop consuming.
             return true;
+        } catch (RuntimeException e) {
+            if (reading.subscription().state() != Subscription.State.FAILED) {
+                throw e;
+            }
+            end(e);
+            return false;
         }
-        Subscription.State state = subscription.state();
+        if (delivery != null) {
+            dispatch(delivery);
+            return true;
+        }
+        Subscription.State state = reading.subscription().state();
         if (state == Subscription.State.COMPLETED) {
             end(null);
             return false;
@@ -145,35 +159,50 @@ final class Dispatcher {
         return true;
     }
 
+    private boolean isPaused() {
+        return paused || reading.isHeldBack(null);
+    }
+
     private synchronized void awaitResume() throws InterruptedException {
-        while (paused && !stopped) {
-            wait();
+        while (isPaused() && !stopped) {
+            wait(paused ? 0 : ABORT_CHECK_MILLIS);
         }
     }
 
     private void dispatch(Delivery delivery) {
-        Exchange exchange = consumer.createExchange(false);
-        Outcome outcome = new Outcome(delivery, exchange);
         // Counted before the check, so that a stop either sees this exchange or is seen by it.
         exchanges.incrementAndGet();
-        if (paused || stopped) {
-            delivery.release();
-            exchangeEnded(exchange);
-            return;
-        }
+        Exchange exchange = null;
+        Outcome outcome = null;
         try {
-            source.fill(exchange, delivery, consumer.getEndpoint());
+            if (stopped || isPaused()) {
+                return;
+            }
+            exchange = consumer.createExchange(false);
             source.streams().deadLetters().track(exchange);
-            consumer.getAsyncProcessor().process(exchange, outcome);
-        } catch (RuntimeException | Error e) {
-            outcome.fail(e);
+            try {
+                reading.fill(exchange, delivery, consumer.getEndpoint());
+            } catch (RuntimeException e) {
+                exchange.setException(e);
+            }
+            outcome = new Outcome(delivery, exchange);
+        } finally {
+            // The message is not at fault, so this is no attempt for on-error to count.
+            if (outcome == null) {
+                reading.release(delivery);
+                exchangeEnded(exchange);
+            }
         }
+        outcome.process();
     }
 
-    private void exchangeEnded(Exchange exchange) {
-        consumer.releaseExchange(exchange, false);
-        if (exchanges.decrementAndGet() == 0 && stopped) {
-            reading.close(failure);
+    private void exchangeEnded(@Nullable Exchange exchange) {
+        try {
+            consumer.releaseExchange(exchange, false);
+        } finally {
+            if (exchanges.decrementAndGet() == 0 && stopped) {
+                reading.close(failure);
+            }
         }
     }
 
@@ -184,13 +213,21 @@ final class Dispatcher {
         }
         failure = cause;
         try {
-            consumer.stopItself(cause);
+            consumer.reportStop(cause);
         } finally {
+            for (int attempt = 1; ; attempt++) {
+                try {
+                    consumer.stopRoute();
+                    break;
+                } catch (Error e) {
+                    reading.backOff(e, attempt);
+                }
+            }
             completion.ended(cause);
         }
     }
 
-    /** Settles a delivery when its exchange is done, on whichever thread that is. */
+    /** Sends an exchange down the route, and settles its delivery when it is done, on whichever thread that is. */
     private final class Outcome implements AsyncCallback {
         private final Delivery delivery;
         private final Exchange exchange;
@@ -201,43 +238,58 @@ final class Dispatcher {
             this.exchange = exchange;
         }
 
-        @Override
-        public void done(boolean doneSync) {
-            if (settled.compareAndSet(false, true)) {
-                settle(source.failureOf(exchange));
+        void process() {
+            try {
+                if (exchange.getException() == null) {
+                    consumer.getAsyncProcessor().process(exchange, this);
+                } else {
+                    done(true);
+                }
+            } catch (RuntimeException | Error e) {
+                boolean wasSettled = settled.get();
+                unwind(e);
+                if (wasSettled) {
+                    throw e;
+                }
+                if (settled.compareAndSet(false, true)) {
+                    settle(e);
+                }
             }
         }
 
-        void fail(Throwable cause) {
-            if (settled.get()) {
-                end(cause);
-                return;
+        @Override
+        public void done(boolean doneSync) {
+            if (settled.compareAndSet(false, true)) {
+                settle(reading.failureOf(exchange));
             }
-            // Camel lets an Error through, and leaves the rest of the route queued on this thread as if the step
-            // had succeeded. Run now, with the failure set, it ends the exchange instead of carrying on later.
-            exchange.setException(cause);
-            ReactiveExecutor queued =
-                    exchange.getContext().getCamelContextExtension().getReactiveExecutor();
-            try {
-                queued.scheduleMain(() -> {});
-            } finally {
-                if (settled.compareAndSet(false, true)) {
-                    settle(cause);
+        }
+
+        /**
+         * Camel lets an Error through, and leaves the rest of the route queued on this thread as if the step had
+         * succeeded. Run now, with the failure set, it ends the exchange instead of carrying on with the next one.
+         */
+        private void unwind(Throwable cause) {
+            for (int attempt = 1; ; attempt++) {
+                try {
+                    if (!settled.get()) {
+                        exchange.setException(cause);
+                    }
+                    exchange.getContext()
+                            .getCamelContextExtension()
+                            .getReactiveExecutor()
+                            .scheduleMain(NO_OP);
+                    return;
+                } catch (RuntimeException | Error e) {
+                    reading.backOff(e, attempt);
                 }
             }
         }
 
         private void settle(@Nullable Throwable cause) {
             try {
-                if (cause == null) {
-                    if (!source.plan().manualAck()) {
-                        delivery.ack();
-                    }
-                } else if (stopped || source.streams().shutdown().isStopping(consumer.getRouteId())) {
-                    // The stop itself may be the cause, and on-error=skip must not drop a message for that.
-                    delivery.release();
-                } else {
-                    delivery.nack(cause);
+                boolean stopping = cause != null && (stopped || reading.isStopping(null));
+                reading.complete(delivery, cause, stopping);
+                if (cause != null && !stopping) {
                     consumer.reportUnfinished(exchange, cause);
                 }
             } finally {

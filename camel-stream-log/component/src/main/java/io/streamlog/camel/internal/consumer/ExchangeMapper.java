@@ -3,7 +3,6 @@ package io.streamlog.camel.internal.consumer;
 import io.streamlog.Delivery;
 import io.streamlog.StoredMessage;
 import io.streamlog.StreamLogException;
-import io.streamlog.camel.Acknowledgement;
 import io.streamlog.camel.StreamLogConstants;
 import io.streamlog.camel.internal.options.ConsumerPlan;
 import io.streamlog.camel.internal.streams.StreamReference;
@@ -11,7 +10,6 @@ import io.streamlog.camel.internal.streams.Streams;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
-import java.util.Objects;
 import org.apache.camel.Endpoint;
 import org.apache.camel.Exchange;
 import org.apache.camel.spi.HeaderFilterStrategy;
@@ -43,9 +41,6 @@ public record ExchangeMapper(
             fillBatch(exchange, delivery, endpoint);
         } else {
             fill(exchange, delivery.message(), delivery.attempt());
-        }
-        if (plan.manualAck()) {
-            exchange.getIn().setHeader(StreamLogConstants.ACK, new ManualAck(delivery));
         }
     }
 
@@ -91,29 +86,6 @@ public record ExchangeMapper(
         }
         if (skipped > 0) {
             headers.put(StreamLogConstants.SKIPPED, skipped);
-        }
-    }
-
-    private static final class ManualAck implements Acknowledgement {
-        private final Delivery delivery;
-
-        ManualAck(Delivery delivery) {
-            this.delivery = delivery;
-        }
-
-        @Override
-        public void ack() {
-            delivery.ack();
-        }
-
-        @Override
-        public void nack(Throwable cause) {
-            delivery.nack(Objects.requireNonNull(cause, "cause"));
-        }
-
-        @Override
-        public String toString() {
-            return "Acknowledgement of offset " + delivery.message().offset();
         }
     }
 }

@@ -22,7 +22,7 @@ public final class PolledSubscription {
     }
 
     /** Returns the subscription, which is a new one if a restart of the component has closed the last. */
-    synchronized Subscription get(ExchangeMapper source) {
+    synchronized Reading get(ExchangeMapper source) {
         if (users == 0) {
             throw new IllegalStateException(
                     "The polling consumer of " + source.reference().uri() + " is not started.");
@@ -33,7 +33,7 @@ public final class PolledSubscription {
         if (reading == null) {
             reading = Reading.open(source, null);
         }
-        return reading.subscription();
+        return reading;
     }
 
     private void close() {

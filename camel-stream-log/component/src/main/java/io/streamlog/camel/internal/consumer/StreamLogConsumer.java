@@ -62,6 +62,7 @@ public final class StreamLogConsumer extends DefaultConsumer implements Suspenda
             doResume();
             return;
         }
+        warnIfNameIsShared();
         Dispatcher started = new Dispatcher(this, source, completion);
         dispatcher = started;
         // An application that then fails to start should have consumed nothing, and a route cannot stop before then.
@@ -143,18 +144,14 @@ public final class StreamLogConsumer extends DefaultConsumer implements Suspenda
         }
     }
 
-    /** Stops the route, so that its status shows the end and starting it again begins a new run. */
-    void stopItself(@Nullable Throwable failure) {
-        try {
-            if (failure != null) {
-                handleException("The consumer of " + getEndpoint() + " has stopped", failure);
-            }
-        } finally {
-            stopRoute();
+    void reportStop(@Nullable Throwable failure) {
+        if (failure != null) {
+            handleException("The consumer of " + getEndpoint() + " has stopped", failure);
         }
     }
 
-    private void stopRoute() {
+    /** Stops the route, so that its status shows the end and starting it again begins a new run. */
+    void stopRoute() {
         CamelContext context = getEndpoint().getCamelContext();
         String routeId = getRouteId();
         try {
@@ -165,6 +162,23 @@ public final class StreamLogConsumer extends DefaultConsumer implements Suspenda
             }
         } catch (Exception e) {
             LOG.warn("The consumer of {} has ended, but its route did not stop.", getEndpoint(), e);
+        }
+    }
+
+    // Camel merges @Consume methods only if their endpoint is the same, and acknowledges what no predicate matches.
+    private void warnIfNameIsShared() {
+        String name = source.consumerName();
+        String stream = source.reference().name();
+        if (name != null
+                && source.streams().consumers().stream()
+                        .filter(other -> other.stream().equals(stream) && name.equals(other.consumerName()))
+                        .anyMatch(other -> getRouteId() == null || other.routeId() == null)) {
+            LOG.warn(
+                    "Consumer '{}' of stream '{}' already runs in this application, so {} is a standby and receives"
+                            + " nothing. @Consume methods share a consumer only if their URIs are the same.",
+                    name,
+                    stream,
+                    getEndpoint());
         }
     }
 

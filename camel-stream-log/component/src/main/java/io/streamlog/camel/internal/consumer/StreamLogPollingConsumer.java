@@ -2,7 +2,6 @@ package io.streamlog.camel.internal.consumer;
 
 import io.streamlog.Delivery;
 import io.streamlog.Subscription;
-import io.streamlog.camel.internal.streams.Shutdown;
 import java.time.Duration;
 import java.util.concurrent.RejectedExecutionException;
 import java.util.concurrent.TimeUnit;
@@ -60,37 +59,45 @@ public final class StreamLogPollingConsumer extends PollingConsumerSupport imple
 
     @Override
     public @Nullable Exchange receive(@Nullable Exchange polling, long timeout) {
-        Delivery delivery = take(polling, TimeUnit.MILLISECONDS.toNanos(Math.max(0, timeout)));
+        Reading reading = shared.get(source);
+        Delivery delivery = take(reading, polling, TimeUnit.MILLISECONDS.toNanos(Math.max(0, timeout)));
         if (delivery == null) {
             return null;
         }
-        Exchange received = getEndpoint().createExchange();
         try {
-            source.fill(received, delivery, getEndpoint());
+            Exchange received = getEndpoint().createExchange();
+            reading.fill(received, delivery, getEndpoint());
+            // Not left to pollEnrich, which hands completions over only if the aggregation succeeds.
+            settleWith(polling != null ? polling : received, polling != null, reading, delivery);
+            return received;
         } catch (RuntimeException e) {
-            delivery.nack(e);
+            reading.complete(delivery, e, false);
+            throw e;
+        } catch (Error e) {
+            reading.release(delivery);
             throw e;
         }
-        // Not left to pollEnrich, which hands completions over only if the aggregation succeeds.
-        Exchange finishing = polling != null ? polling : received;
-        source.streams().deadLetters().track(finishing);
-        if (polling != null) {
-            // Camel's cache may evict and stop this consumer before the exchange is done, which must not void the ack.
-            shared.join();
-        }
-        finishing.getExchangeExtension().addOnCompletion(new SynchronizationAdapter() {
+    }
+
+    /** Camel's cache may evict and stop this consumer before a polling exchange is done, which must not void the ack. */
+    private void settleWith(Exchange exchange, boolean keepOpen, Reading reading, Delivery delivery) {
+        source.streams().deadLetters().track(exchange);
+        exchange.getExchangeExtension().addOnCompletion(new SynchronizationAdapter() {
             @Override
             public void onDone(Exchange done) {
                 try {
-                    settle(delivery, done);
+                    Throwable failure = reading.failureOf(done);
+                    reading.complete(delivery, failure, failure != null && reading.isStopping(done));
                 } finally {
-                    if (polling != null) {
+                    if (keepOpen) {
                         shared.leave();
                     }
                 }
             }
         });
-        return received;
+        if (keepOpen) {
+            shared.join();
+        }
     }
 
     @Override
@@ -108,20 +115,28 @@ public final class StreamLogPollingConsumer extends PollingConsumerSupport imple
         }
     }
 
-    private @Nullable Delivery take(@Nullable Exchange polling, long timeoutNanos) {
-        Subscription subscription = shared.get(source);
+    private @Nullable Delivery take(Reading reading, @Nullable Exchange polling, long timeoutNanos) {
+        Subscription subscription = reading.subscription();
         long began = System.nanoTime();
         long left = timeoutNanos;
         while (true) {
             Delivery delivery = poll(subscription, Math.min(left, LONGEST_WAIT_NANOS));
+            if (delivery != null && reading.isHeldBack(polling)) {
+                reading.release(delivery);
+                throw endedByShutdown();
+            }
             left = timeoutNanos - (System.nanoTime() - began);
             if (delivery != null || left <= 0 || subscription.state() == Subscription.State.COMPLETED) {
                 return delivery;
             }
-            if (subscription.state() == Subscription.State.CLOSED || isStopping(polling)) {
-                throw new RejectedExecutionException("The poll of " + getEndpoint() + " was ended by a shutdown.");
+            if (subscription.state() == Subscription.State.CLOSED || reading.isStopping(polling)) {
+                throw endedByShutdown();
             }
         }
+    }
+
+    private RejectedExecutionException endedByShutdown() {
+        return new RejectedExecutionException("The poll of " + getEndpoint() + " was ended by a shutdown.");
     }
 
     private static @Nullable Delivery poll(Subscription subscription, long nanos) {
@@ -131,23 +146,5 @@ public final class StreamLogPollingConsumer extends PollingConsumerSupport imple
             Thread.currentThread().interrupt();
             throw new RuntimeCamelException("Interrupted while polling.", e);
         }
-    }
-
-    private void settle(Delivery delivery, Exchange done) {
-        Throwable failure = source.failureOf(done);
-        if (failure == null) {
-            if (!source.plan().manualAck()) {
-                delivery.ack();
-            }
-        } else if (isStopping(done)) {
-            delivery.release();
-        } else {
-            delivery.nack(failure);
-        }
-    }
-
-    private boolean isStopping(@Nullable Exchange polling) {
-        Shutdown shutdown = source.streams().shutdown();
-        return polling == null ? shutdown.isStopping(null) : shutdown.awaits(polling);
     }
 }

@@ -87,7 +87,7 @@ final class Meters {
             List<OpenStream> inUse = sampler.streams().inUse();
             inUse.forEach(this::addStream);
             updateConsumers(inUse);
-        } catch (RuntimeException e) {
+        } catch (RuntimeException | Error e) {
             if (!warned) {
                 warned = true;
                 LOG.warn("The meters of stream-log are incomplete; trying again every second.", e);

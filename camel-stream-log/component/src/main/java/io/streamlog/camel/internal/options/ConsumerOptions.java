@@ -48,7 +48,8 @@ public final class ConsumerOptions {
     @UriParam(
             label = "consumer,advanced",
             defaultValue = "unlimited",
-            description = "Stops the consumer when a message has failed this many times.")
+            description = "How often a message is tried before it is skipped, with on-error=skip, or else stops the"
+                    + " consumer. With skip or stop and no value, it is tried once.")
     private @Nullable String maxAttempts;
 
     @UriParam(

@@ -1,11 +1,15 @@
 package io.streamlog.camel.internal.options;
 
+import java.io.File;
 import java.nio.file.InvalidPathException;
 import java.nio.file.Path;
 import java.util.Collections;
 import java.util.LinkedHashSet;
 import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.stream.Collectors;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /**
  * A value of the {@code directory} option. Values are equal if they name the same directories, in any order.
@@ -14,6 +18,8 @@ import java.util.stream.Collectors;
  */
 public record Directories(Set<Path> paths) {
     private static final String FORMS = "Use one path, or several separated by commas.";
+    private static final Logger LOG = LoggerFactory.getLogger(Directories.class);
+    private static final Set<String> WARNED = ConcurrentHashMap.newKeySet();
 
     public static Directories of(Path directory) {
         return new Directories(Set.of(directory.toAbsolutePath().normalize()));
@@ -27,12 +33,41 @@ public record Directories(Set<Path> paths) {
                 throw Errors.invalid("directory", text, FORMS);
             }
             try {
-                paths.add(Path.of(part.strip()).toAbsolutePath().normalize());
+                paths.add(expandHome(part.strip()).toAbsolutePath().normalize());
             } catch (InvalidPathException e) {
                 throw Errors.invalid("directory", text, e.getReason() + ". " + FORMS);
             }
         }
         return new Directories(Collections.unmodifiableSet(paths));
+    }
+
+    /** Release 0.1.0 took {@code ~} and {@code #} literally, and the streams that it put there must not seem to vanish. */
+    static boolean existsLiterally(String text) {
+        File literal = new File(text).getAbsoluteFile();
+        boolean exists = literal.isDirectory();
+        if (exists && WARNED.add(text)) {
+            LOG.warn(
+                    "The directory {} is taken literally, because {} exists. Move its streams to the directory that"
+                            + " you meant and delete it, or write ./ before the name to keep it.",
+                    Errors.quote(text),
+                    literal);
+        }
+        return exists;
+    }
+
+    private static Path expandHome(String text) {
+        Path path = Path.of(text);
+        if ((!text.startsWith("~") && !text.startsWith("#")) || existsLiterally(text)) {
+            return path;
+        }
+        if (!path.startsWith("~")) {
+            throw Errors.invalid(
+                    "directory",
+                    text,
+                    "Use ~/ for your home directory, a #bean only as the whole value, or ./ before a name that is meant"
+                            + " literally.");
+        }
+        return Path.of(System.getProperty("user.home"), text.substring(1));
     }
 
     @Override

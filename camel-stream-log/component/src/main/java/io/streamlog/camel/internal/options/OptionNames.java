@@ -59,9 +59,13 @@ public final class OptionNames {
         return name.replace("-", "").replace("_", "").toLowerCase(Locale.ROOT);
     }
 
+    static boolean isFilter(String name) {
+        return name.length() > FILTER_PREFIX.length()
+                && name.regionMatches(true, 0, FILTER_PREFIX, 0, FILTER_PREFIX.length());
+    }
+
     private static String canonical(String spelling) {
-        if (spelling.length() > FILTER_PREFIX.length()
-                && spelling.regionMatches(true, 0, FILTER_PREFIX, 0, FILTER_PREFIX.length())) {
+        if (isFilter(spelling)) {
             return FILTER_PREFIX + spelling.substring(FILTER_PREFIX.length());
         }
         String name = BY_FOLDED_NAME.get(fold(spelling));
@@ -109,7 +113,7 @@ public final class OptionNames {
         List<String> names = new ArrayList<>(List.of("directory"));
         names.addAll(new StreamOptions().settingsByName().keySet());
         names.addAll(new ConsumerOptions().byName().keySet());
-        names.addAll(List.of("keep-headers", "header-filter-strategy", "browse-limit"));
+        names.addAll(List.of("keep-headers", "drop-headers", "header-filter-strategy", "browse-limit"));
         names.addAll(List.of(
                 "lazy-start-producer",
                 "bridge-error-handler",

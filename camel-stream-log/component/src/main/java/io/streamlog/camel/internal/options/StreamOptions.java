@@ -3,6 +3,7 @@ package io.streamlog.camel.internal.options;
 import io.streamlog.StreamSettings;
 import java.util.LinkedHashMap;
 import java.util.Map;
+import java.util.function.BinaryOperator;
 import org.apache.camel.spi.UriParam;
 import org.apache.camel.spi.UriParams;
 import org.jspecify.annotations.Nullable;
@@ -99,13 +100,25 @@ public final class StreamOptions {
             description = "The largest message accepted, body and headers together.")
     private @Nullable String maxMessageBytes;
 
+    private final BinaryOperator<String> resolver;
+
+    /** Creates options whose values are taken as they are set. */
+    public StreamOptions() {
+        this((option, value) -> value);
+    }
+
+    /** Creates options whose values pass through a resolver, with the option's name, each time they are parsed. */
+    public StreamOptions(BinaryOperator<String> resolver) {
+        this.resolver = resolver;
+    }
+
     /** Parses what is stated, apart from the directory. */
     public StreamSettings toSettings() {
         StreamSettings settings = StreamSettings.defaults();
         for (Map.Entry<String, @Nullable String> option : settingsByName().entrySet()) {
             String value = option.getValue();
             if (value != null) {
-                settings = settings.with(option.getKey(), value);
+                settings = settings.with(option.getKey(), resolver.apply(option.getKey(), value));
             }
         }
         return settings;
@@ -113,7 +126,7 @@ public final class StreamOptions {
 
     /** Parses the directory; null if none is stated. */
     public @Nullable Directories toDirectories() {
-        return directory == null ? null : Directories.parse(directory);
+        return directory == null ? null : Directories.parse(resolver.apply("directory", directory));
     }
 
     Map<String, @Nullable String> settingsByName() {

@@ -13,14 +13,16 @@ public final class HeaderRule {
     public static final String KEPT_BY_DEFAULT = Exchange.FILE_NAME;
 
     private static final NamePattern[] LEFT_OUT =
-            parse("Camel*, org.apache.camel.*, Authorization, Proxy-Authorization, Cookie");
+            parse("header", "Camel*, org.apache.camel.*, Authorization, Proxy-Authorization, Cookie");
     // The key has a field of its own. The others describe one delivery, and would mislead the next consumer.
-    private static final NamePattern[] NEVER_STORED = parse(String.join(
-            ",",
-            StreamLogConstants.KEY,
-            StreamLogConstants.ACK,
-            StreamLogConstants.ATTEMPT,
-            StreamLogConstants.SKIPPED));
+    private static final NamePattern[] NEVER_STORED = parse(
+            "header",
+            String.join(
+                    ",",
+                    StreamLogConstants.KEY,
+                    StreamLogConstants.ACK,
+                    StreamLogConstants.ATTEMPT,
+                    StreamLogConstants.SKIPPED));
 
     private record NamePattern(String text, boolean isPrefix) {
         boolean matches(String name) {
@@ -37,22 +39,22 @@ public final class HeaderRule {
     }
 
     private final NamePattern[] kept;
+    private final NamePattern[] dropped;
     private final @Nullable HeaderFilterStrategy strategy;
 
-    public HeaderRule(@Nullable String keepHeaders, @Nullable HeaderFilterStrategy strategy) {
-        String unstated = strategy == null ? KEPT_BY_DEFAULT : "";
-        this.kept = parse(keepHeaders == null ? unstated : keepHeaders);
+    /** Throws {@link IllegalArgumentException} if {@code keep-headers} or {@code drop-headers} is malformed. */
+    public HeaderRule(
+            @Nullable String keepHeaders, @Nullable String dropHeaders, @Nullable HeaderFilterStrategy strategy) {
+        String keptByDefault = strategy == null ? KEPT_BY_DEFAULT : "";
+        this.kept = parse("keep-headers", keepHeaders == null ? keptByDefault : keepHeaders);
+        this.dropped = parse("drop-headers", dropHeaders == null ? "" : dropHeaders);
         this.strategy = strategy;
     }
 
-    /** Throws {@link IllegalArgumentException} if {@code keep-headers} is malformed. */
-    public static void check(@Nullable String keepHeaders) {
-        if (keepHeaders != null) {
-            parse(keepHeaders);
-        }
-    }
-
     boolean stores(String name, @Nullable Object value, Exchange exchange) {
+        if (anyMatches(dropped, name)) {
+            return false;
+        }
         if (strategy == null && !anyMatches(LEFT_OUT, name)) {
             return true;
         }
@@ -70,14 +72,14 @@ public final class HeaderRule {
         return false;
     }
 
-    private static NamePattern[] parse(String text) {
+    private static NamePattern[] parse(String option, String text) {
         List<NamePattern> patterns = new ArrayList<>();
         for (String part : text.split(",", -1)) {
             String name = part.strip();
             int asterisk = name.indexOf('*');
             if (asterisk >= 0 && asterisk < name.length() - 1) {
                 throw Errors.invalid(
-                        "keep-headers",
+                        option,
                         text,
                         "Use header names separated by commas, each with at most a trailing *, as in CamelFile*,Cookie.");
             }

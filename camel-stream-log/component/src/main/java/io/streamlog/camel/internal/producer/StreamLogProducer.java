@@ -25,6 +25,11 @@ import org.slf4j.LoggerFactory;
 public final class StreamLogProducer extends DefaultAsyncProducer {
     private static final Logger LOG = LoggerFactory.getLogger(StreamLogProducer.class);
 
+    // Allocated in advance, because Camel allocates to wrap an Error. It is shared, so it takes no suppressed ones.
+    @SuppressWarnings("StaticAssignmentOfThrowable")
+    private static final Exception OUT_OF_MEMORY =
+            new Exception("The send failed, and there was no heap left to say why.", null, false, false) {};
+
     /** A writer with its stream, which is replaced when the component restarts. */
     private record SharedWriter(StreamLog log, StreamWriter writer) {}
 
@@ -47,11 +52,20 @@ public final class StreamLogProducer extends DefaultAsyncProducer {
             Receipt receipt = send(exchange);
             exchange.getMessage().setHeader(StreamLogConstants.OFFSET, receipt.offset());
             exchange.getMessage().setHeader(StreamLogConstants.TIMESTAMP, receipt.timestamp());
-        } catch (IOException | InvalidPayloadException | RuntimeException e) {
-            exchange.setException(e);
+        } catch (IOException | InvalidPayloadException | RuntimeException | Error e) {
+            // Camel would let an Error through and later continue the route as if the send had succeeded.
+            fail(exchange, e);
         }
         callback.done(true);
         return true;
+    }
+
+    private static void fail(Exchange exchange, Throwable cause) {
+        try {
+            exchange.setException(cause);
+        } catch (OutOfMemoryError e) {
+            exchange.setException(OUT_OF_MEMORY);
+        }
     }
 
     @Override

@@ -1,9 +1,11 @@
 package io.streamlog.camel.internal.streams;
 
 import java.util.Collection;
+import java.util.concurrent.atomic.AtomicReference;
 import org.apache.camel.CamelContext;
 import org.apache.camel.Exchange;
 import org.apache.camel.Route;
+import org.apache.camel.SafeCopyProperty;
 import org.apache.camel.spi.CamelEvent;
 import org.apache.camel.support.EventNotifierSupport;
 import org.apache.camel.support.LifecycleStrategySupport;
@@ -18,8 +20,7 @@ import org.jspecify.annotations.Nullable;
 public final class DeadLetters extends LifecycleStrategySupport {
     // By name, since the class is in a part of Camel that components do not compile against.
     private static final String DEAD_LETTER_CHANNEL = "org.apache.camel.processor.errorhandler.DeadLetterChannel";
-    private static final String LOSS = "CamelStreamLogDeadLetterLoss";
-    private static final String FAILED_SEND = "CamelStreamLogFailedSend";
+    private static final String PROPERTY = "CamelStreamLogDeadLetterState";
 
     private @Nullable CamelContext context;
     private boolean hasChannel;
@@ -36,14 +37,15 @@ public final class DeadLetters extends LifecycleStrategySupport {
 
     /** Prepares an exchange so that a loss in one of its copies, such as a part of a split, counts for it too. */
     public void track(Exchange exchange) {
-        if (notifier != null && exchange.getProperty(LOSS) == null) {
-            exchange.setProperty(LOSS, new Loss());
+        if (notifier != null && stateOf(exchange) == null) {
+            exchange.getExchangeExtension().setSafeCopyProperty(PROPERTY, new SendState(new AtomicReference<>()));
         }
     }
 
     /** Returns why the exchange did not reach its dead letter channel, or null. */
     public @Nullable Exception failureOf(Exchange exchange) {
-        return notifier != null && exchange.getProperty(LOSS) instanceof Loss loss ? loss.cause : null;
+        SendState state = notifier == null ? null : stateOf(exchange);
+        return state == null ? null : state.deadLetterFailure.get();
     }
 
     synchronized void start(CamelContext camelContext) {
@@ -80,9 +82,24 @@ public final class DeadLetters extends LifecycleStrategySupport {
         }
     }
 
-    /** Shared by an exchange and its copies. */
-    private static final class Loss {
-        volatile @Nullable Exception cause;
+    private static @Nullable SendState stateOf(Exchange exchange) {
+        return exchange.getExchangeExtension().getSafeCopyProperty(PROPERTY, SendState.class);
+    }
+
+    /** Kept as a safe-copy property, which follows an exchange into its copies and which no route can remove. */
+    private static final class SendState implements SafeCopyProperty {
+        // Shared by an exchange and its copies.
+        final AtomicReference<Exception> deadLetterFailure;
+        volatile @Nullable Exception lastSendFailure;
+
+        SendState(AtomicReference<Exception> deadLetterFailure) {
+            this.deadLetterFailure = deadLetterFailure;
+        }
+
+        @Override
+        public SafeCopyProperty safeCopy() {
+            return new SendState(deadLetterFailure);
+        }
     }
 
     private static final class Notifier extends EventNotifierSupport {
@@ -96,19 +113,19 @@ public final class DeadLetters extends LifecycleStrategySupport {
             setIgnoreExchangeRedeliveryEvents(true);
         }
 
-        // The channel's own send is the last one to end before the failure counts as handled.
+        // The channel's own send is the last one to end before the failure counts as handled. Nothing is allocated
+        // here, because Camel ignores whatever a notifier throws, OutOfMemoryError included.
         @Override
         public void notify(CamelEvent event) {
+            SendState state = event instanceof CamelEvent.ExchangeEvent about ? stateOf(about.getExchange()) : null;
+            if (state == null) {
+                return;
+            }
             if (event instanceof CamelEvent.ExchangeSentEvent sent) {
-                Exchange exchange = sent.getExchange();
-                if (exchange.getProperty(LOSS) != null) {
-                    exchange.setProperty(FAILED_SEND, exchange.getException());
-                }
+                state.lastSendFailure = sent.getExchange().getException();
             } else if (event instanceof CamelEvent.ExchangeFailureHandledEvent handled
-                    && handled.isDeadLetterChannel()
-                    && handled.getExchange().removeProperty(FAILED_SEND) instanceof Exception cause
-                    && handled.getExchange().getProperty(LOSS) instanceof Loss loss) {
-                loss.cause = cause;
+                    && handled.isDeadLetterChannel()) {
+                state.deadLetterFailure.compareAndSet(null, state.lastSendFailure);
             }
         }
     }

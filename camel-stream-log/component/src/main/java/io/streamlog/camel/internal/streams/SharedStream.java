@@ -50,6 +50,15 @@ final class SharedStream {
         }
     }
 
+    /** Releases the claims of endpoints that are not among these. Running producers and consumers keep theirs. */
+    synchronized void retainEndpoints(Set<String> uris) {
+        for (Claim claim : Set.copyOf(claims)) {
+            if (!claim.isInUse() && !uris.contains(claim.reference().uri())) {
+                release(claim);
+            }
+        }
+    }
+
     OpenStream open() {
         OpenStream current = open;
         return current != null ? current : openInStore();
@@ -78,7 +87,7 @@ final class SharedStream {
             for (Claim claim : claims) {
                 opened = state(claim, opened);
             }
-        } catch (RuntimeException e) {
+        } catch (RuntimeException | Error e) {
             leaveStore();
             throw e;
         }

@@ -42,7 +42,7 @@ public final class Shutdown extends LifecycleStrategySupport {
 
     /** Returns whether a stop is waiting for this exchange. */
     public boolean awaits(Exchange exchange) {
-        return awaits(Routes.of(exchange));
+        return isStopping(exchange.getFromRouteId()) || isStopping(ExchangeHelper.getAtRouteId(exchange));
     }
 
     /** Stops a writer from blocking once a stop waits for the exchange, until {@link #forget}. */

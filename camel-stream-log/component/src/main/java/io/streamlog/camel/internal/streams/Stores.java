@@ -140,14 +140,14 @@ public final class Stores {
             scheduler = null;
             retentionDeferred = true;
         }
-        RuntimeException failure = null;
+        Throwable failure = null;
         for (StreamStore store : closing) {
             try {
                 store.close();
-            } catch (RuntimeException e) {
+            } catch (RuntimeException | Error e) {
                 if (failure == null) {
                     failure = e;
-                } else {
+                } else if (!failure.equals(e)) {
                     failure.addSuppressed(e);
                 }
             }
@@ -155,8 +155,11 @@ public final class Stores {
         if (manager != null && threads != null) {
             manager.shutdownNow(threads);
         }
+        if (failure instanceof Error error) {
+            throw error;
+        }
         if (failure != null) {
-            throw failure;
+            throw (RuntimeException) failure;
         }
     }
 }

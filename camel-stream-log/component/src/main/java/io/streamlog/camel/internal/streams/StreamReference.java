@@ -27,7 +27,7 @@ public record StreamReference(
         try {
             claim.open();
             return claim;
-        } catch (RuntimeException e) {
+        } catch (RuntimeException | Error e) {
             claim.close();
             throw e;
         }

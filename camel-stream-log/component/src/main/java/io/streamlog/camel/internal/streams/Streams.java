@@ -3,6 +3,8 @@ package io.streamlog.camel.internal.streams;
 import io.streamlog.StreamStore;
 import io.streamlog.camel.internal.options.Errors;
 import io.streamlog.camel.internal.options.StreamOptions;
+import java.util.Collection;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
@@ -10,11 +12,16 @@ import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.regex.Pattern;
 import org.apache.camel.CamelContext;
+import org.apache.camel.EndpointAware;
+import org.apache.camel.Route;
+import org.apache.camel.Service;
 import org.apache.camel.spi.LifecycleStrategy;
+import org.apache.camel.support.LifecycleStrategySupport;
+import org.apache.camel.support.service.ServiceHelper;
 import org.jspecify.annotations.Nullable;
 
 /** Everything that one component's endpoints share. It lasts through stops and starts of the component. Thread-safe. */
-public final class Streams {
+public final class Streams extends LifecycleStrategySupport {
     // The store checks names too, but none is chosen yet when an endpoint is created, and a bad name must leave no
     // entry.
     private static final Pattern NAME = Pattern.compile("[A-Za-z0-9_-][A-Za-z0-9._-]{0,199}");
@@ -57,6 +64,30 @@ public final class Streams {
         } finally {
             byName.values().forEach(SharedStream::leaveStore);
         }
+    }
+
+    // Camel never stops the endpoint of a removed route's dead letter channel or toD, whose options would then
+    // contradict those of the route that replaces it.
+    @Override
+    public void onRoutesRemove(Collection<Route> removed) {
+        CamelContext camelContext = context;
+        if (camelContext == null || camelContext.isStopping()) {
+            return;
+        }
+        Set<String> uris = new HashSet<>();
+        for (Route route : camelContext.getRoutes()) {
+            if (!removed.contains(route)) {
+                uris.add(route.getEndpoint().toString());
+                for (Service service : route.getServices()) {
+                    for (Service child : ServiceHelper.getChildServices(service, true)) {
+                        if (child instanceof EndpointAware user) {
+                            uris.add(String.valueOf(user.getEndpoint()));
+                        }
+                    }
+                }
+            }
+        }
+        byName.values().forEach(stream -> stream.retainEndpoints(uris));
     }
 
     public boolean isStarted() {
@@ -108,6 +139,6 @@ public final class Streams {
     }
 
     private List<LifecycleStrategy> listeners() {
-        return List.of(startup, shutdown, deadLetters);
+        return List.of(startup, shutdown, deadLetters, this);
     }
 }
