@@ -2,6 +2,7 @@ package io.streamlog.cli;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.streamlog.StreamSettings;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -183,6 +184,29 @@ class LinksAndMountsTest extends CommandFixture {
         assertThat(run("reclaim", "--free", "1GB", "--dry-run", "--json").json())
                 .containsEntry("/streams/0/segments", "3")
                 .containsEntry("/directories/0/freeBytes", free);
+    }
+
+    @Test
+    void reclaimingLeavesTheStreamsOfADiskThatHasRoom() throws IOException {
+        arrange(Layout.STREAM_ON_ITS_OWN_DISK);
+        seed("payments", 35, START.minusSeconds(60), StreamSettings.defaults());
+
+        run("reclaim", "--free", "5MB", "--yes").succeeded();
+
+        assertThat(info("payments").messages()).isEqualTo(35);
+        assertThat(info("orders").messages()).isEqualTo(5);
+    }
+
+    @Test
+    void reclaimingCountsAFolderOnceAndSparesAProtectedOneUnderAnyName() throws IOException {
+        seed("_audit", 35);
+        seed("orders", 35);
+        Files.createSymbolicLink(data.resolve("Audit"), Path.of("_audit"));
+        Files.createSymbolicLink(data.resolve("recent"), Path.of("orders"));
+
+        assertThat(run("reclaim", "--free", "9000TB", "--dry-run", "--json").json())
+                .containsEntry("/streams/0/stream", "orders")
+                .doesNotContainKey("/streams/1/stream");
     }
 
     private void arrange(Layout layout) throws IOException {

@@ -4,19 +4,21 @@ import io.streamlog.StreamLogException;
 import io.streamlog.TrimResult;
 import io.streamlog.internal.disk.directory.Directories;
 import io.streamlog.internal.disk.directory.DirectoryLocator;
+import io.streamlog.internal.disk.directory.Links;
+import io.streamlog.internal.disk.fs.Disk;
 import io.streamlog.internal.disk.segment.SegmentMetadata;
 import io.streamlog.internal.disk.state.StreamFolder;
 import io.streamlog.internal.text.Names;
 import java.io.IOException;
-import java.nio.file.FileStore;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Comparator;
-import java.util.HashMap;
+import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.TreeMap;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -51,18 +53,22 @@ final class Reclaimer {
         return List.copyOf(results.values());
     }
 
-    private Map<FileStore, List<StreamFolder>> streamsByDisk() throws IOException {
-        Map<FileStore, List<StreamFolder>> byDisk = new LinkedHashMap<>();
-        Map<Path, FileStore> disks = new HashMap<>();
-        for (String name : directories.streams()) {
+    /** Each folder counts once and on its own disk, however it is linked or mounted. */
+    private Map<Object, List<StreamFolder>> streamsByDisk() throws IOException {
+        Map<Object, List<StreamFolder>> byDisk = new LinkedHashMap<>();
+        Set<Object> seen = new HashSet<>();
+        // Protected names come first, so that they protect a folder that has a second name.
+        for (String name : directories.streams().stream()
+                .sorted(Comparator.comparing(each -> !Names.isProtected(each)))
+                .toList()) {
             try {
-                StreamFolder stream = Names.isProtected(name) ? null : new DirectoryLocator(directories, name).find();
-                Path directory = stream == null ? null : stream.path().getParent();
-                if (stream != null && directory != null && Files.isWritable(stream.path())) {
-                    FileStore disk = disks.get(directory);
-                    disk = disk == null ? Files.getFileStore(directory) : disk;
-                    disks.put(directory, disk);
-                    byDisk.computeIfAbsent(disk, first -> new ArrayList<>()).add(stream);
+                StreamFolder stream = new DirectoryLocator(directories, name).find();
+                if (stream != null
+                        && seen.add(Disk.identity(stream.path()))
+                        && !Names.isProtected(name)
+                        && Files.isWritable(stream.path())) {
+                    byDisk.computeIfAbsent(Links.diskOf(stream.path()), first -> new ArrayList<>())
+                            .add(stream);
                 }
             } catch (StreamLogException e) {
                 LOG.warn("Reclaiming leaves stream '{}' alone. {}", name, e.getMessage());

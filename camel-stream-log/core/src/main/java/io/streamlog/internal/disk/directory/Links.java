@@ -29,13 +29,17 @@ public final class Links {
         return existing;
     }
 
+    /** Returns a value that is equal for paths on one disk. Each bind mount of it is a {@code FileStore} of its own. */
+    public static Object diskOf(Path path) throws IOException {
+        return path.getFileSystem().supportedFileAttributeViews().contains("unix")
+                ? Files.getAttribute(path, "unix:dev")
+                : Files.getFileStore(path);
+    }
+
     /** Returns whether a disk, or another folder by a bind mount, is mounted at this real path. */
     public static boolean isMountPoint(Path folder) throws IOException {
-        if (!folder.getFileSystem().supportedFileAttributeViews().contains("unix")) {
-            return false;
-        }
         Path parent = Disk.parentOf(folder);
-        if (!Files.getAttribute(folder, "unix:dev").equals(Files.getAttribute(parent, "unix:dev"))) {
+        if (!diskOf(folder).equals(diskOf(parent))) {
             return true;
         }
         // A bind mount can have its parent's device. Linux refuses a rename across it before looking for the file.
