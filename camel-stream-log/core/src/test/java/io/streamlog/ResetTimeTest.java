@@ -75,6 +75,24 @@ class ResetTimeTest extends StoreFixture {
     }
 
     @Test
+    void aConsumerThatStartedAtAFutureTimeMissesNothingAfterAReset() throws InterruptedException {
+        StreamStore store = open("");
+        StreamLog log = store.stream("late");
+        Position nextWeek = Position.timestamp(clock.instant().plus(Duration.ofDays(7)));
+        Subscription subscription = log.subscribe(SubscriptionOptions.of(ReadOptions.from(nextWeek)));
+        clock.advance(Duration.ofDays(365));
+        Streams.append(log, 2);
+        clock.advance(Duration.ofDays(-365));
+        Delivery first = take(subscription);
+
+        store.admin().resetTime("late", Progress.NONE);
+        first.release();
+        Streams.append(log, 1);
+
+        assertThat(drain(subscription)).containsExactly(0L, 1L, 2L);
+    }
+
+    @Test
     void timeSeeksAndMaxAgeWorkAgain() {
         reset();
         clock.advance(Duration.ofHours(2));

@@ -35,7 +35,9 @@ class RetentionTest extends StoreFixture {
         clock.advance(Duration.ofDays(-365));
         runTimersForASecond();
 
-        assertThat(logs.warnings()).containsOnlyOnce("365 days ahead").contains("repair orders --reset-time");
+        assertThat(logs.warnings())
+                .containsOnlyOnce("365 days ahead")
+                .contains("repair orders -d " + directory + " --reset-time");
         store.admin().trim("orders", Trim.before(Position.end()));
         log = (DefaultStreamLog) restart("").stream("orders");
         log.writer().close();

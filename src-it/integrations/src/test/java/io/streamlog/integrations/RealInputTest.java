@@ -13,6 +13,7 @@ import jakarta.mail.internet.MimeMessage;
 import jakarta.mail.internet.MimeMultipart;
 import jakarta.mail.util.ByteArrayDataSource;
 import java.io.IOException;
+import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.sql.Time;
@@ -38,6 +39,7 @@ import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.api.io.TempDir;
+import org.w3c.dom.Document;
 
 /** The README's routes, fed by real components, deliver what {@code seda:} delivers. */
 @Timeout(180)
@@ -68,6 +70,30 @@ class RealInputTest {
         String uri = inbox(TEXT);
         start(
                 exchange -> exchange.getMessage().getBody(String.class),
+                routes -> routes.from(uri).to("direct:both"));
+
+        assertThat(receivedByBoth(1)).containsExactly(TEXT);
+    }
+
+    @Test
+    void aLatin1FileOfJsonArrivesInTheUnicodeThatParsersExpect() throws Exception {
+        String json = "{\"greeting\":\"" + TEXT + "\"}";
+        String uri = inbox(json);
+        start(
+                exchange -> exchange.getMessage().getBody(),
+                routes -> routes.from(uri).to("direct:click"));
+
+        assertThat(throughStream.poll(30, TimeUnit.SECONDS)).isEqualTo(json.getBytes(StandardCharsets.UTF_8));
+    }
+
+    @Test
+    void aLatin1FileOfXmlWithoutADeclaration() throws Exception {
+        String uri = inbox("<a>" + TEXT + "</a>");
+        start(
+                exchange -> exchange.getMessage()
+                        .getBody(Document.class)
+                        .getDocumentElement()
+                        .getTextContent(),
                 routes -> routes.from(uri).to("direct:both"));
 
         assertThat(receivedByBoth(1)).containsExactly(TEXT);

@@ -36,8 +36,9 @@ public final class RangeReader {
     private final Clock clock;
     private final String who;
     private final Cursor cursor;
-    private final long notBefore;
+
     private final long untilTime;
+    private long notBefore;
     private long untilOffset;
     private long skipped;
     private long unreportedSkips;
@@ -106,6 +107,14 @@ public final class RangeReader {
         return cursor;
     }
 
+    /** Returns an offset that this reader has reached as a position, from which another would read the same. */
+    public LogPosition positionAt(long offset) {
+        LogPosition position = cursor.positionAt(offset);
+        return position.notBefore() == notBefore
+                ? position
+                : new LogPosition(position.streamId(), position.epoch(), offset, notBefore, position.awaited());
+    }
+
     public long skipped() {
         return skipped;
     }
@@ -130,6 +139,10 @@ public final class RangeReader {
             untilOffset = Math.min(untilOffset, item.offset());
             cursor.advanceTo(untilOffset);
             return null;
+        }
+        if (item.timestamp() >= notBefore) {
+            // The start time is reached for good, even if a reset of the stream's time lowers later timestamps.
+            notBefore = LogPosition.ANY_TIME;
         }
         StoredMessage message = item.timestamp() < notBefore ? null : item.message();
         unreportedSkips = message == null ? unreportedSkips : 0;

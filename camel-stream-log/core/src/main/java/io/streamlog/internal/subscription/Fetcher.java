@@ -222,7 +222,7 @@ final class Fetcher {
     /** Makes a batch whose retry is due the next one, unless it has been deleted or cannot be read yet. */
     private void readAgain(InFlightBatch batch) {
         ReadOptions range = options.read().withUntil(Position.offset(batch.nextOffset));
-        RangeReader again = new RangeReader(log, reader.cursor().positionAt(batch.firstOffset), range, clock, who);
+        RangeReader again = new RangeReader(log, reader.positionAt(batch.firstOffset), range, clock, who);
         again.reportSkipped(batch.skippedBefore);
         List<StoredMessage> messages = new ArrayList<>();
         StoredMessage message;

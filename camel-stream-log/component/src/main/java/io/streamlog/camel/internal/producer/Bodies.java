@@ -17,6 +17,7 @@ import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
+import java.util.regex.Pattern;
 import javax.xml.transform.dom.DOMSource;
 import javax.xml.transform.stream.StreamSource;
 import org.apache.camel.Exchange;
@@ -43,6 +44,13 @@ final class Bodies {
 
     private static final boolean HAS_MAIL =
             ObjectHelper.loadClass("jakarta.mail.Multipart", Bodies.class.getClassLoader()) != null;
+
+    /**
+     * The start of JSON, or of XML that declares no encoding. Parsers take these as Unicode whatever the exchange says, so
+     * such a file is stored as UTF-8. No one array serves both them and a byte-for-byte copy.
+     */
+    private static final Pattern PARSED_AS_UNICODE =
+            Pattern.compile("\\s*(\\{|\\[\\s*[\\[{\"]|<(?!\\?xml[^>]*encoding))");
 
     private Bodies() {}
 
@@ -121,7 +129,11 @@ final class Bodies {
             try (transcoded;
                     InputStream original = transcoded.toOriginalInputStream()) {
                 original.skipNBytes(local.getLastOffsetValue());
-                return new Body(original.readNBytes(limit + 1), local.getCharset());
+                byte[] bytes = original.readNBytes(limit + 1);
+                String text = new String(bytes, local.getCharset());
+                return bytes.length <= limit && PARSED_AS_UNICODE.matcher(text).lookingAt()
+                        ? new Body(text.getBytes(StandardCharsets.UTF_8), StandardCharsets.UTF_8.name())
+                        : new Body(bytes, local.getCharset());
             }
         }
         // A local file can be opened again; a download that is streamed cannot.

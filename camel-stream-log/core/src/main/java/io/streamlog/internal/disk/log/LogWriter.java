@@ -278,8 +278,8 @@ public final class LogWriter {
         return "The last timestamp of stream '" + stream.name() + "', " + Instant.ofEpochMilli(lastTimestamp) + ", is "
                 + Units.formatDuration(Duration.ofMillis(lastTimestamp - now))
                 + " ahead of the clock. Timestamps never fall, so new messages get it too, and max-age and seeks by"
-                + " time do not work until then. If the clock is right now, run 'stream-log repair " + stream.name()
-                + " --reset-time -d " + Disk.parentOf(stream.path()) + "', or the resetTime operation over JMX.";
+                + " time do not work until then. If the clock is right now, run '" + stream.repairCommand()
+                + " --reset-time', or the resetTime operation over JMX.";
     }
 
     /** Closes the active segment's files until the next append. The caller must not fail for this stream. */

@@ -117,8 +117,12 @@ public record StreamFolder(String name, Path path) {
     }
 
     public String repairAdvice() {
-        return "Run 'stream-log repair " + name + " -d " + Disk.parentOf(path)
-                + "', or the repair operation over JMX, which keeps every intact message.";
+        return "Run '" + repairCommand() + "', or the repair operation over JMX, which keeps every intact message.";
+    }
+
+    /** Names the real folder, since a stream that is reached through a link may have another name there. */
+    public String repairCommand() {
+        return "stream-log repair " + path.getFileName() + " -d " + Disk.parentOf(path);
     }
 
     private Path lockFile() {
