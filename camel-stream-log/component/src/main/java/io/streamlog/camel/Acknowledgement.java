@@ -1,17 +1,17 @@
 package io.streamlog.camel;
 
 /**
- * Finishes a message, or a batch, that was received with {@code ack=manual}. It is in the header {@link
+ * Acknowledges a message, or a batch, that was received with {@code ack=manual}. It is in the header {@link
  * StreamLogConstants#ACK}. Any thread may call it, also after the exchange is done. Only the first call counts, and none
  * does once the consumer has stopped: the message then comes again.
  */
 public interface Acknowledgement {
-    /** Finishes the message, so that the position can move past it. */
+    /** Acknowledges the message, so that the position can move past it. */
     void ack();
 
     /** Reports a failure, which is retried, skipped or stops the consumer, as {@code on-error} says.
      *
-     * @throws NullPointerException if the cause is null; the message is then still unfinished
+     * @throws NullPointerException if the cause is null; the message is then still unacknowledged
      */
     void nack(Throwable cause);
 }

@@ -6,7 +6,7 @@ import io.streamlog.camel.internal.options.BeanReferences;
 import io.streamlog.camel.internal.options.OptionNames;
 import io.streamlog.camel.internal.options.StreamOptions;
 import io.streamlog.camel.internal.options.UriQuery;
-import io.streamlog.camel.internal.streams.Streams;
+import io.streamlog.camel.internal.streams.StreamRegistry;
 import java.nio.file.Path;
 import java.time.Clock;
 import java.util.Map;
@@ -27,7 +27,7 @@ import org.jspecify.annotations.Nullable;
 public class StreamLogComponent extends DefaultComponent {
     private final StreamOptions defaults = new StreamOptions((option, value) ->
             BeanReferences.resolve(getCamelContext(), option, value).toString());
-    private final Streams streams = new Streams(defaults);
+    private final StreamRegistry streams = new StreamRegistry(defaults);
     private final Monitoring monitoring = new Monitoring(streams);
 
     /** Creates the component with no defaults set. */
@@ -37,7 +37,7 @@ public class StreamLogComponent extends DefaultComponent {
      * Returns the store that holds a stream, for reading, appending and administration beside the routes. The component
      * owns it: do not close it. Thread-safe.
      *
-     * @throws IllegalArgumentException if the name is invalid, or endpoints state conflicting options for the stream
+     * @throws IllegalArgumentException if the name is invalid, or endpoints set conflicting options for the stream
      * @throws IllegalStateException if the component is not started
      */
     public StreamStore storeOf(String stream) {
@@ -45,14 +45,14 @@ public class StreamLogComponent extends DefaultComponent {
     }
 
     /**
-     * Keeps every stream in this directory, whatever the component and its endpoints state, so that a test can run
+     * Keeps every stream in this directory, whatever the component and its endpoints set, so that a test can run
      * unmodified routes. Null undoes it. Streams already in use follow when the component is stopped and started.
      */
     public void forceDirectory(@Nullable Path directory) {
         streams.stores().forceDirectory(directory);
     }
 
-    Streams streams() {
+    StreamRegistry streams() {
         return streams;
     }
 

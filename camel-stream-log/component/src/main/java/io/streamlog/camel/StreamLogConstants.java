@@ -37,7 +37,7 @@ public final class StreamLogConstants {
     /** The {@link Acknowledgement} of a message received with {@code ack=manual}. */
     @Metadata(
             label = "consumer",
-            description = "The handle that finishes the message when ack is manual.",
+            description = "The handle that acknowledges the message when ack is manual.",
             javaType = "io.streamlog.camel.Acknowledgement")
     public static final String ACK = "CamelStreamLogAck";
 

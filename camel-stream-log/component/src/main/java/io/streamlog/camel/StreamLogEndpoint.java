@@ -1,25 +1,26 @@
 package io.streamlog.camel;
 
 import io.streamlog.StreamLogException;
-import io.streamlog.camel.internal.consumer.Browser;
-import io.streamlog.camel.internal.consumer.Completion;
+import io.streamlog.camel.internal.consumer.CompletionTracker;
 import io.streamlog.camel.internal.consumer.ExchangeMapper;
-import io.streamlog.camel.internal.consumer.PolledSubscription;
+import io.streamlog.camel.internal.consumer.SharedPollingSession;
+import io.streamlog.camel.internal.consumer.StreamBrowser;
 import io.streamlog.camel.internal.consumer.StreamLogConsumer;
 import io.streamlog.camel.internal.consumer.StreamLogPollingConsumer;
+import io.streamlog.camel.internal.options.ConsumerConfig;
 import io.streamlog.camel.internal.options.ConsumerOptions;
-import io.streamlog.camel.internal.options.ConsumerPlan;
 import io.streamlog.camel.internal.options.StreamOptions;
-import io.streamlog.camel.internal.producer.HeaderRule;
+import io.streamlog.camel.internal.producer.StoredHeaderFilter;
 import io.streamlog.camel.internal.producer.StreamLogProducer;
-import io.streamlog.camel.internal.streams.Claim;
-import io.streamlog.camel.internal.streams.StreamReference;
-import io.streamlog.camel.internal.streams.Streams;
+import io.streamlog.camel.internal.streams.StreamReference.Lease;
+import io.streamlog.camel.internal.streams.StreamRegistry;
+import io.streamlog.camel.internal.streams.StreamSpec;
 import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.TimeoutException;
 import java.util.function.Predicate;
 import org.apache.camel.AsyncProducer;
+import org.apache.camel.CamelContext;
 import org.apache.camel.Category;
 import org.apache.camel.Consumer;
 import org.apache.camel.Exchange;
@@ -67,7 +68,7 @@ public final class StreamLogEndpoint extends DefaultEndpoint implements Browsabl
 
     @UriParam(
             label = "producer",
-            defaultValue = HeaderRule.KEPT_BY_DEFAULT,
+            defaultValue = StoredHeaderFilter.KEPT_BY_DEFAULT,
             description = "Headers to store although they are normally left out, separated by commas. A name may end"
                     + " with an asterisk.")
     private @Nullable String keepHeaders;
@@ -84,17 +85,17 @@ public final class StreamLogEndpoint extends DefaultEndpoint implements Browsabl
     @UriParam(label = "advanced", defaultValue = "100", description = "The most messages that browsing returns.")
     private int browseLimit = 100;
 
-    private final Streams streams;
-    private final Completion completion;
-    private final PolledSubscription polled = new PolledSubscription();
-    private volatile @Nullable Claim claim;
+    private final StreamRegistry streams;
+    private final CompletionTracker completion;
+    private final SharedPollingSession polled = new SharedPollingSession();
+    private volatile @Nullable Lease lease;
     private volatile boolean hasNamedConsumeMethod;
 
     StreamLogEndpoint(String uri, StreamLogComponent component, String name) {
         super(uri, component);
         this.name = name;
         this.streams = component.streams();
-        this.completion = new Completion(uri);
+        this.completion = new CompletionTracker(uri);
     }
 
     /** Returns the name of the stream. */
@@ -103,10 +104,10 @@ public final class StreamLogEndpoint extends DefaultEndpoint implements Browsabl
     }
 
     /**
-     * Waits until the routes that consume from this endpoint have finished everything before {@code until} and have
+     * Waits until the routes that consume from this endpoint have acknowledged everything before {@code until} and have
      * stopped. It may be called before they start, and returns at once if their latest run is already complete.
      *
-     * @throws StreamLogException if a consumer failed, or was stopped before it had finished
+     * @throws StreamLogException if a consumer failed, or was stopped before it had completed
      * @throws TimeoutException if the time is up first
      */
     public void awaitCompletion(Duration timeout) throws InterruptedException, TimeoutException {
@@ -116,7 +117,7 @@ public final class StreamLogEndpoint extends DefaultEndpoint implements Browsabl
     @Override
     public Producer createProducer() {
         refuseConsumerOptions();
-        return new StreamLogProducer(this, reference(), headerRule());
+        return new StreamLogProducer(this, spec(), storedHeaderFilter());
     }
 
     @Override
@@ -137,15 +138,15 @@ public final class StreamLogEndpoint extends DefaultEndpoint implements Browsabl
         if (processor instanceof SubscribeMethodProcessor && consumerOptions.getConsumerName() != null) {
             hasNamedConsumeMethod = true;
         }
-        StreamLogConsumer consumer =
-                new StreamLogConsumer(this, processor, source(ConsumerPlan.forRoute(consumerOptions)), completion);
+        StreamLogConsumer consumer = new StreamLogConsumer(
+                this, processor, exchangeMapper(ConsumerConfig.forRoute(consumerOptions)), completion);
         configureConsumer(consumer);
         return consumer;
     }
 
     @Override
     public PollingConsumer createPollingConsumer() {
-        return new StreamLogPollingConsumer(this, source(ConsumerPlan.forPolling(consumerOptions)), polled);
+        return new StreamLogPollingConsumer(this, exchangeMapper(ConsumerConfig.forPolling(consumerOptions)), polled);
     }
 
     // Camel asks for two reasons. A second route on a consumer name is welcome, as a standby. A second @Consume method
@@ -174,7 +175,7 @@ public final class StreamLogEndpoint extends DefaultEndpoint implements Browsabl
 
     @Override
     public BrowseStatus getBrowseStatus(int limit) {
-        return Browser.statusOf(getExchanges(limit, null));
+        return StreamBrowser.statusOf(getExchanges(limit, null));
     }
 
     @Override
@@ -190,57 +191,63 @@ public final class StreamLogEndpoint extends DefaultEndpoint implements Browsabl
         this.browseLimit = browseLimit;
     }
 
-    // Camel initialises every endpoint of the routes before it starts any. Claiming here and opening at the start
+    // Camel initialises every endpoint of the routes before it starts any. Declaring here and opening at the start
     // therefore merges their options whatever the order of the routes.
     @Override
     protected void doInit() throws Exception {
         super.doInit();
-        ConsumerPlan.check(consumerOptions);
-        headerRule();
-        claim = reference().declare();
+        ConsumerConfig.parse(consumerOptions);
+        storedHeaderFilter();
+        lease = spec().declare();
     }
 
     @Override
     protected void doStart() throws Exception {
         super.doStart();
-        Claim declared = claim;
+        Lease declared = lease;
         if (declared != null && streams.isStarted()) {
             declared.open();
+            // Camel may forget an endpoint that no route declares without stopping it. Its options stay in force.
+            CamelContext context = getCamelContext();
+            if (context.isStarted()
+                    && !context.getRouteController().isStartingRoutes()
+                    && !context.getCamelContextExtension().isSetupRoutes()) {
+                declared.close();
+            }
         }
     }
 
     @Override
     protected void doStop() throws Exception {
-        Claim declared = claim;
-        claim = null;
+        Lease declared = lease;
+        lease = null;
         if (declared != null) {
             declared.close();
         }
         super.doStop();
     }
 
-    private StreamReference reference() {
-        return new StreamReference(
-                streams, name, toString(), streamOptions.toDirectories(), streamOptions.toSettings());
+    private StreamSpec spec() {
+        return new StreamSpec(streams, name, toString(), streamOptions.toDirectories(), streamOptions.toSettings());
     }
 
-    private ExchangeMapper source(ConsumerPlan plan) {
-        return new ExchangeMapper(reference(), plan, headerFilterStrategy);
+    private ExchangeMapper exchangeMapper(ConsumerConfig config) {
+        return new ExchangeMapper(spec(), config, headerFilterStrategy);
     }
 
-    private HeaderRule headerRule() {
-        return new HeaderRule(keepHeaders, dropHeaders, headerFilterStrategy);
+    private StoredHeaderFilter storedHeaderFilter() {
+        return new StoredHeaderFilter(keepHeaders, dropHeaders, headerFilterStrategy);
     }
 
-    private Browser browser() {
-        return new Browser(this, source(ConsumerPlan.forBrowsing(consumerOptions)));
+    private StreamBrowser browser() {
+        return new StreamBrowser(this, exchangeMapper(ConsumerConfig.forBrowsing(consumerOptions)));
     }
 
     private void refuseConsumerOptions() {
-        List<String> stated = consumerOptions.stated();
-        if (!stated.isEmpty()) {
-            throw new IllegalArgumentException("A producer cannot take the consumer option " + String.join(", ", stated)
-                    + ". Remove it from " + this + ", or use that URI in from().");
+        List<String> configured = consumerOptions.namesSet();
+        if (!configured.isEmpty()) {
+            throw new IllegalArgumentException("A producer cannot take the consumer option "
+                    + String.join(", ", configured) + ". Remove it from " + this + ", or use that URI in from().");
         }
     }
 

@@ -3,6 +3,7 @@ package io.streamlog.camel;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.RejectedExecutionException;
@@ -264,6 +265,26 @@ class LifecycleTest extends RouteTestSupport {
         context.getRouteController().startRoute("r");
 
         assertThat(nextBodies(2)).containsExactly(0, 1);
+    }
+
+    @Test
+    void namesThatNothingUsesAreForgottenUnlessTheyHaveAStreamOrADirectory() throws Exception {
+        Path own = temporary.resolve("own");
+        start(routes -> routes.from("direct:in").toD("stream-log:${body}", -1));
+        template.sendBody("direct:in", "written");
+        endpoint("stream-log:placed?directory=" + own).stop();
+        for (int i = 0; i < 50; i++) {
+            assertThat(endpoint("stream-log:browsed" + i + "?max-age=1D").getExchanges())
+                    .isEmpty();
+        }
+
+        assertThat(component.streams().size()).isEqualTo(2);
+        assertThat(component.streams().inUse()).extracting(log -> log.name()).contains("written");
+        component.stop();
+        assertThat(component.streams().size()).isEqualTo(1);
+        component.start();
+        template.sendBody("direct:in", "placed");
+        assertThat(own.resolve("placed")).isDirectory();
     }
 
     private void awaitStopOf(String routeId) {

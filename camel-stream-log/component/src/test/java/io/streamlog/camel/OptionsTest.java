@@ -57,7 +57,7 @@ class OptionsTest extends RouteTestSupport {
             blockWhenFull=true                 | seda: option. Use on-limit=block.
             max-mesages=5                      | Did you mean max-messages?
             ofset=5                            | Did you mean offset?
-            colour=blue                        | Unknown option 'colour'. Use one of directory, max-age,
+            colour=blue                        | Unknown option 'colour'. Use one of ack, autowired-enabled,
             """)
     void aBadOptionFailsTheStartAndSaysWhatToUse(String query, String expected) {
         assertThatThrownBy(() ->

@@ -97,7 +97,7 @@ class ReplayTest extends RouteTestSupport {
 
         assertThatThrownBy(() -> endpoint(uri).awaitCompletion(PATIENCE))
                 .isInstanceOf(StreamLogException.class)
-                .hasMessageContaining("stopped before it had finished");
+                .hasMessageContaining("stopped before it had completed");
     }
 
     @Test

@@ -1,6 +1,7 @@
 package io.streamlog.camel.spring;
 
-import io.streamlog.camel.internal.options.Errors;
+import io.streamlog.camel.internal.options.OptionCatalog;
+import io.streamlog.internal.text.Text;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.Map;
@@ -18,9 +19,9 @@ import org.springframework.core.env.PropertySource;
 /**
  * Reads the component's options from a Spring environment.
  *
- * <p>Boot's binder is not used because it passes over unknown environment variables, half-relaxed ones such as {@code
+ * <p>Boot's binder is not used because it ignores unknown environment variables, half-relaxed ones such as {@code
  * CAMEL_COMPONENT_STREAMLOG_MAX_AGE}, and placeholders that are not set. Each would put data in the wrong directory or
- * drop a limit without a word.
+ * drop a limit silently.
  */
 final class ComponentProperties {
     static final String PREFIX = "camel.component.stream-log.";
@@ -29,19 +30,10 @@ final class ComponentProperties {
             Pattern.compile("(?i)camel[._]component[._]stream[-_]?log[._](.+?)(?:\\[(\\d{1,6})]|_(\\d{1,6})_?)?");
     private static final int NOT_A_LIST = -1;
 
-    private final ConfigurableEnvironment environment;
-    private final ComponentOptions options = new ComponentOptions();
-
-    private ComponentProperties(ConfigurableEnvironment environment) {
-        this.environment = environment;
-    }
+    private ComponentProperties() {}
 
     /** Returns the value of each option that is set, from the source with the highest precedence. */
     static Map<String, Object> read(ConfigurableEnvironment environment) {
-        return new ComponentProperties(environment).read();
-    }
-
-    private Map<String, Object> read() {
         Map<String, SortedMap<Integer, Entry>> winners = new LinkedHashMap<>();
         for (PropertySource<?> source : environment.getPropertySources()) {
             if (!ConfigurationPropertySources.isAttachedConfigurationPropertySource(source)) {
@@ -51,12 +43,16 @@ final class ComponentProperties {
         Map<String, Object> values = new LinkedHashMap<>();
         winners.forEach((option, entries) -> values.put(
                 option,
-                String.join(",", entries.values().stream().map(this::resolve).toList())));
+                String.join(
+                        ",",
+                        entries.values().stream()
+                                .map(entry -> resolve(entry, environment))
+                                .toList())));
         return values;
     }
 
     /** Returns each option's entries by their place in a list, which is how YAML gives several directories. */
-    private Map<String, SortedMap<Integer, Entry>> entriesOf(PropertySource<?> source) {
+    private static Map<String, SortedMap<Integer, Entry>> entriesOf(PropertySource<?> source) {
         Map<String, SortedMap<Integer, Entry>> found = new HashMap<>();
         for (String key : keysOf(source)) {
             Matcher parts = KEY.matcher(key);
@@ -65,10 +61,9 @@ final class ComponentProperties {
                 continue;
             }
             Entry entry = new Entry(source, key, value.toString());
-            String option = options.find(parts.group(1));
-            if (option == null) {
-                throw entry.refused(options.adviceFor(parts.group(1)));
-            }
+            String spelling = parts.group(1).replace(".", "");
+            String option =
+                    OptionCatalog.COMPONENT.find(spelling).orElseThrow(() -> entry.refused(adviceFor(spelling)));
             String index = parts.group(2) != null ? parts.group(2) : parts.group(3);
             if (index != null && !option.equals("directory")) {
                 throw entry.refused("Give " + option + " one value, not a list.");
@@ -83,13 +78,22 @@ final class ComponentProperties {
         return found;
     }
 
-    private String[] keysOf(PropertySource<?> source) {
-        return source instanceof EnumerablePropertySource<?> listed
-                ? listed.getPropertyNames()
-                : options.names().stream().map(name -> PREFIX + name).toArray(String[]::new);
+    private static String adviceFor(String unknown) {
+        return OptionCatalog.ENDPOINT
+                .find(unknown)
+                .map(option -> "The option " + option + " belongs in an endpoint's URI, not on the component.")
+                .orElseGet(() -> "There is no such option. " + OptionCatalog.COMPONENT.suggest(unknown));
     }
 
-    private String resolve(Entry entry) {
+    private static String[] keysOf(PropertySource<?> source) {
+        return source instanceof EnumerablePropertySource<?> listed
+                ? listed.getPropertyNames()
+                : OptionCatalog.COMPONENT.names().stream()
+                        .map(name -> PREFIX + name)
+                        .toArray(String[]::new);
+    }
+
+    private static String resolve(Entry entry, ConfigurableEnvironment environment) {
         try {
             return environment.resolveRequiredPlaceholders(entry.value()).strip();
         } catch (IllegalArgumentException e) {
@@ -100,7 +104,7 @@ final class ComponentProperties {
     private record Entry(PropertySource<?> source, String key, String value) {
         IllegalArgumentException refused(String advice) {
             Origin origin = OriginLookup.getOrigin(source, key);
-            return new IllegalArgumentException("Cannot use the property " + Errors.quote(key) + " from "
+            return new IllegalArgumentException("Cannot use the property " + Text.quote(key) + " from "
                     + (origin != null ? origin : source.getName()) + ". " + advice);
         }
     }

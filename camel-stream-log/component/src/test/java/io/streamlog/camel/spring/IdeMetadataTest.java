@@ -2,6 +2,7 @@ package io.streamlog.camel.spring;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.streamlog.camel.internal.options.OptionCatalog;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -36,7 +37,7 @@ class IdeMetadataTest {
     private static String metadataFromCatalog() {
         List<JsonObject> properties = new ArrayList<>();
         List<JsonObject> hints = new ArrayList<>();
-        Map<String, JsonObject> options = ComponentOptions.catalog().getMap("componentProperties");
+        Map<String, JsonObject> options = OptionCatalog.section("componentProperties");
         options.forEach((name, option) -> {
             String key = ComponentProperties.PREFIX + StringHelper.camelCaseToDash(name);
             JsonObject property = named(key);

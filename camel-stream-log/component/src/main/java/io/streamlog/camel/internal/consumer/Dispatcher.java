@@ -28,9 +28,9 @@ final class Dispatcher {
     private static final Runnable NO_OP = () -> {};
 
     private final StreamLogConsumer consumer;
-    private final ExchangeMapper source;
-    private final Completion completion;
-    private final Reading reading;
+    private final ExchangeMapper mapper;
+    private final CompletionTracker completion;
+    private final ConsumerSession session;
     private final ExecutorServiceManager executors;
     private final ExecutorService threads;
     private final AtomicInteger exchanges = new AtomicInteger();
@@ -39,17 +39,15 @@ final class Dispatcher {
     private volatile boolean stopped;
     private volatile @Nullable Throwable failure;
 
-    Dispatcher(StreamLogConsumer consumer, ExchangeMapper source, Completion completion) {
+    Dispatcher(StreamLogConsumer consumer, ExchangeMapper mapper, CompletionTracker completion) {
         this.consumer = consumer;
-        this.source = source;
+        this.mapper = mapper;
         this.completion = completion;
         this.executors = consumer.getEndpoint().getCamelContext().getExecutorServiceManager();
         this.threads = executors.newFixedThreadPool(
-                consumer,
-                "stream-log:" + source.reference().name(),
-                source.plan().threads());
+                consumer, "stream-log:" + mapper.spec().name(), mapper.config().threads());
         try {
-            this.reading = Reading.open(source, consumer.getRouteId());
+            this.session = ConsumerSession.open(mapper, consumer.getRouteId());
         } catch (RuntimeException | Error e) {
             executors.shutdown(threads);
             throw e;
@@ -58,18 +56,18 @@ final class Dispatcher {
     }
 
     synchronized void startThreads() {
-        for (int i = 0; i < source.plan().threads() && !stopped; i++) {
+        for (int i = 0; i < mapper.config().threads() && !stopped; i++) {
             threads.execute(this::work);
         }
     }
 
     synchronized void pause() {
         paused = true;
-        reading.subscription().pause();
+        session.subscription().pause();
     }
 
     synchronized void resume() {
-        reading.subscription().resume();
+        session.subscription().resume();
         paused = false;
         notifyAll();
     }
@@ -79,23 +77,23 @@ final class Dispatcher {
         return exchanges.get();
     }
 
-    /** Returns how many messages are delivered and unfinished. */
-    int unfinished() {
-        return reading.status().inFlight();
+    /** Returns how many messages are delivered and unacknowledged. */
+    int unacknowledged() {
+        return session.status().inFlight();
     }
 
     /** Stops. If {@code abandon}, exchanges still in the route no longer count, and their threads are interrupted. */
     void stop(boolean abandon) {
         synchronized (this) {
             stopped = true;
-            reading.subscription().pause();
+            session.subscription().pause();
             notifyAll();
         }
-        boolean completed = reading.subscription().state() == Subscription.State.COMPLETED;
+        boolean completed = session.subscription().state() == Subscription.State.COMPLETED;
         boolean idle = exchanges.get() == 0;
         try {
             if (idle || abandon) {
-                reading.close(failure);
+                session.close(failure);
             }
         } finally {
             if (idle || !abandon) {
@@ -121,7 +119,7 @@ final class Dispatcher {
                 more = !threads.isShutdown() && deliverNext();
                 failures = 0;
             } catch (RuntimeException | Error e) {
-                reading.backOff(e, ++failures);
+                session.backOff(e, ++failures);
             }
         }
     }
@@ -132,12 +130,12 @@ final class Dispatcher {
             if (isPaused()) {
                 awaitResume();
             }
-            delivery = stopped ? null : reading.subscription().poll(POLL_TIMEOUT);
+            delivery = stopped ? null : session.subscription().poll(POLL_TIMEOUT);
         } catch (InterruptedException e) {
             // A step of the route may leave the flag set. That is no request to stop consuming.
             return true;
         } catch (RuntimeException e) {
-            if (reading.subscription().state() != Subscription.State.FAILED) {
+            if (session.subscription().state() != Subscription.State.FAILED) {
                 throw e;
             }
             end(e);
@@ -147,7 +145,7 @@ final class Dispatcher {
             dispatch(delivery);
             return true;
         }
-        Subscription.State state = reading.subscription().state();
+        Subscription.State state = session.subscription().state();
         if (state == Subscription.State.COMPLETED) {
             end(null);
             return false;
@@ -160,7 +158,7 @@ final class Dispatcher {
     }
 
     private boolean isPaused() {
-        return paused || reading.isHeldBack(null);
+        return paused || session.isPausedForStop(null);
     }
 
     private synchronized void awaitResume() throws InterruptedException {
@@ -173,23 +171,23 @@ final class Dispatcher {
         // Counted before the check, so that a stop either sees this exchange or is seen by it.
         exchanges.incrementAndGet();
         Exchange exchange = null;
-        Outcome outcome = null;
+        DeliveryCallback outcome = null;
         try {
             if (stopped || isPaused()) {
                 return;
             }
             exchange = consumer.createExchange(false);
-            source.streams().deadLetters().track(exchange);
+            mapper.streams().deadLetters().track(exchange);
             try {
-                reading.fill(exchange, delivery, consumer.getEndpoint());
+                session.fill(exchange, delivery, consumer.getEndpoint());
             } catch (RuntimeException e) {
                 exchange.setException(e);
             }
-            outcome = new Outcome(delivery, exchange);
+            outcome = new DeliveryCallback(delivery, exchange);
         } finally {
             // The message is not at fault, so this is no attempt for on-error to count.
             if (outcome == null) {
-                reading.release(delivery);
+                session.release(delivery);
                 exchangeEnded(exchange);
             }
         }
@@ -201,7 +199,7 @@ final class Dispatcher {
             consumer.releaseExchange(exchange, false);
         } finally {
             if (exchanges.decrementAndGet() == 0 && stopped) {
-                reading.close(failure);
+                session.close(failure);
             }
         }
     }
@@ -220,7 +218,7 @@ final class Dispatcher {
                     consumer.stopRoute();
                     break;
                 } catch (Error e) {
-                    reading.backOff(e, attempt);
+                    session.backOff(e, attempt);
                 }
             }
             completion.ended(cause);
@@ -228,12 +226,12 @@ final class Dispatcher {
     }
 
     /** Sends an exchange down the route, and settles its delivery when it is done, on whichever thread that is. */
-    private final class Outcome implements AsyncCallback {
+    private final class DeliveryCallback implements AsyncCallback {
         private final Delivery delivery;
         private final Exchange exchange;
         private final AtomicBoolean settled = new AtomicBoolean();
 
-        Outcome(Delivery delivery, Exchange exchange) {
+        DeliveryCallback(Delivery delivery, Exchange exchange) {
             this.delivery = delivery;
             this.exchange = exchange;
         }
@@ -260,7 +258,7 @@ final class Dispatcher {
         @Override
         public void done(boolean doneSync) {
             if (settled.compareAndSet(false, true)) {
-                settle(reading.failureOf(exchange));
+                settle(session.failureOf(exchange));
             }
         }
 
@@ -280,17 +278,17 @@ final class Dispatcher {
                             .scheduleMain(NO_OP);
                     return;
                 } catch (RuntimeException | Error e) {
-                    reading.backOff(e, attempt);
+                    session.backOff(e, attempt);
                 }
             }
         }
 
         private void settle(@Nullable Throwable cause) {
             try {
-                boolean stopping = cause != null && (stopped || reading.isStopping(null));
-                reading.complete(delivery, cause, stopping);
+                boolean stopping = cause != null && (stopped || session.isStopping(null));
+                session.complete(delivery, cause, stopping);
                 if (cause != null && !stopping) {
-                    consumer.reportUnfinished(exchange, cause);
+                    consumer.reportFailure(exchange, cause);
                 }
             } finally {
                 exchangeEnded(exchange);

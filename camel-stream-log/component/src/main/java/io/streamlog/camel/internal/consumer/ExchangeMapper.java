@@ -4,9 +4,9 @@ import io.streamlog.Delivery;
 import io.streamlog.StoredMessage;
 import io.streamlog.StreamLogException;
 import io.streamlog.camel.StreamLogConstants;
-import io.streamlog.camel.internal.options.ConsumerPlan;
-import io.streamlog.camel.internal.streams.StreamReference;
-import io.streamlog.camel.internal.streams.Streams;
+import io.streamlog.camel.internal.options.ConsumerConfig;
+import io.streamlog.camel.internal.streams.StreamRegistry;
+import io.streamlog.camel.internal.streams.StreamSpec;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -16,28 +16,26 @@ import org.apache.camel.spi.HeaderFilterStrategy;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What an endpoint reads, how a delivery becomes an exchange, and when that exchange is finished.
+ * What an endpoint reads, how a delivery becomes an exchange, and when that exchange has failed.
  *
- * @param reference the stream
- * @param plan the consumer options
+ * @param spec the stream
+ * @param config the consumer options
  * @param headerFilter null to receive every stored header
  */
 public record ExchangeMapper(
-        StreamReference reference,
-        ConsumerPlan plan,
-        @Nullable HeaderFilterStrategy headerFilter) {
+        StreamSpec spec, ConsumerConfig config, @Nullable HeaderFilterStrategy headerFilter) {
 
-    Streams streams() {
-        return reference.streams();
+    StreamRegistry streams() {
+        return spec.streams();
     }
 
     @Nullable
     String consumerName() {
-        return plan.subscription().consumerName().orElse(null);
+        return config.subscription().consumerName().orElse(null);
     }
 
     void fill(Exchange exchange, Delivery delivery, Endpoint endpoint) {
-        if (plan.batched()) {
+        if (config.batched()) {
             fillBatch(exchange, delivery, endpoint);
         } else {
             fill(exchange, delivery.message(), delivery.attempt());
@@ -49,7 +47,7 @@ public record ExchangeMapper(
         describe(exchange.getIn().getHeaders(), stored, attempt, stored.skipped());
     }
 
-    /** Returns why an exchange that is done is unfinished, or null if it is finished. */
+    /** Returns why an exchange that is done has failed, or null if it has succeeded. */
     @Nullable
     Throwable failureOf(Exchange exchange) {
         if (exchange.getException() != null) {
@@ -79,7 +77,7 @@ public record ExchangeMapper(
 
     private void describe(Map<String, Object> headers, StoredMessage stored, int attempt, long skipped) {
         headers.put(StreamLogConstants.OFFSET, stored.offset());
-        headers.put(StreamLogConstants.NAME, reference.name());
+        headers.put(StreamLogConstants.NAME, spec.name());
         headers.put(StreamLogConstants.TIMESTAMP, stored.timestamp());
         if (attempt > 1) {
             headers.put(StreamLogConstants.ATTEMPT, attempt);

@@ -18,10 +18,10 @@ import org.slf4j.LoggerFactory;
 public final class StreamLogConsumer extends DefaultConsumer implements Suspendable, ShutdownAware {
     private static final Logger LOG = LoggerFactory.getLogger(StreamLogConsumer.class);
     // An ack that never comes, as from an aggregator that is not full, must not cost every stop its whole timeout.
-    private static final Duration PATIENCE_FOR_ACKS = Duration.ofSeconds(5);
+    private static final Duration ACK_TIMEOUT = Duration.ofSeconds(5);
 
-    private final ExchangeMapper source;
-    private final Completion completion;
+    private final ExchangeMapper mapper;
+    private final CompletionTracker completion;
     private final boolean hasOwnExceptionHandler;
     private volatile @Nullable Dispatcher dispatcher;
     // Touched only by the thread that waits for the route to stop.
@@ -29,9 +29,9 @@ public final class StreamLogConsumer extends DefaultConsumer implements Suspenda
     private long awaitedSince;
 
     public StreamLogConsumer(
-            DefaultEndpoint endpoint, Processor processor, ExchangeMapper source, Completion completion) {
+            DefaultEndpoint endpoint, Processor processor, ExchangeMapper mapper, CompletionTracker completion) {
         super(endpoint, processor);
-        this.source = source;
+        this.mapper = mapper;
         this.completion = completion;
         this.hasOwnExceptionHandler = endpoint.getExceptionHandler() != null;
     }
@@ -40,17 +40,17 @@ public final class StreamLogConsumer extends DefaultConsumer implements Suspenda
     @Override
     public void setRoute(Route route) {
         super.setRoute(route);
-        String name = source.consumerName();
+        String name = mapper.consumerName();
         if (name != null) {
-            boolean startsByItself = !Boolean.FALSE.equals(route.isAutoStartup())
+            boolean autoStartup = !Boolean.FALSE.equals(route.isAutoStartup())
                     && !Boolean.FALSE.equals(route.getCamelContext().isAutoStartup());
-            source.streams()
+            mapper.streams()
                     .startup()
                     .expect(
-                            source.reference(),
+                            mapper.spec(),
                             name,
-                            source.plan().subscription().read().start(),
-                            startsByItself);
+                            mapper.config().subscription().read().start(),
+                            autoStartup);
         }
     }
 
@@ -63,10 +63,10 @@ public final class StreamLogConsumer extends DefaultConsumer implements Suspenda
             return;
         }
         warnIfNameIsShared();
-        Dispatcher started = new Dispatcher(this, source, completion);
+        Dispatcher started = new Dispatcher(this, mapper, completion);
         dispatcher = started;
         // An application that then fails to start should have consumed nothing, and a route cannot stop before then.
-        source.streams().startup().whenStarted(started::startThreads);
+        mapper.streams().startup().whenStarted(started::startThreads);
     }
 
     @Override
@@ -102,7 +102,7 @@ public final class StreamLogConsumer extends DefaultConsumer implements Suspenda
     @Override
     protected void doShutdown() throws Exception {
         if (getRouteId() != null) {
-            Reading.forgetFailed(source, getRouteId());
+            ConsumerSession.unregisterFailed(mapper, getRouteId());
         }
         super.doShutdown();
     }
@@ -121,15 +121,15 @@ public final class StreamLogConsumer extends DefaultConsumer implements Suspenda
         }
         int exchanges = running.exchanges();
         // A suspended consumer still takes acks, so only a stop has to wait for them.
-        if (exchanges > 0 || !source.plan().manualAck() || !isRouteStopping()) {
+        if (exchanges > 0 || !mapper.config().manualAck() || !isRouteStopping()) {
             return exchanges;
         }
-        int unfinished = running.unfinished();
-        if (unfinished != awaitedAcks) {
-            awaitedAcks = unfinished;
+        int unacknowledged = running.unacknowledged();
+        if (unacknowledged != awaitedAcks) {
+            awaitedAcks = unacknowledged;
             awaitedSince = System.nanoTime();
         }
-        return System.nanoTime() - awaitedSince < PATIENCE_FOR_ACKS.toNanos() ? unfinished : 0;
+        return System.nanoTime() - awaitedSince < ACK_TIMEOUT.toNanos() ? unacknowledged : 0;
     }
 
     @Override
@@ -138,7 +138,7 @@ public final class StreamLogConsumer extends DefaultConsumer implements Suspenda
     }
 
     /** The route's error handler has seen the failure and the subscription logs it, so only a user's handler is told. */
-    void reportUnfinished(Exchange exchange, Throwable cause) {
+    void reportFailure(Exchange exchange, Throwable cause) {
         if (hasOwnExceptionHandler) {
             handleException("Error processing exchange", exchange, cause);
         }
@@ -167,10 +167,10 @@ public final class StreamLogConsumer extends DefaultConsumer implements Suspenda
 
     // Camel merges @Consume methods only if their endpoint is the same, and acknowledges what no predicate matches.
     private void warnIfNameIsShared() {
-        String name = source.consumerName();
-        String stream = source.reference().name();
+        String name = mapper.consumerName();
+        String stream = mapper.spec().name();
         if (name != null
-                && source.streams().consumers().stream()
+                && mapper.streams().consumers().stream()
                         .filter(other -> other.stream().equals(stream) && name.equals(other.consumerName()))
                         .anyMatch(other -> getRouteId() == null || other.routeId() == null)) {
             LOG.warn(
@@ -183,6 +183,6 @@ public final class StreamLogConsumer extends DefaultConsumer implements Suspenda
     }
 
     private boolean isRouteStopping() {
-        return source.streams().shutdown().isStopping(getRouteId());
+        return mapper.streams().shutdown().isStopping(getRouteId());
     }
 }

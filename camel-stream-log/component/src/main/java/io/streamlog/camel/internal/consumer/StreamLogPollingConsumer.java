@@ -14,21 +14,21 @@ import org.apache.camel.support.SynchronizationAdapter;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Takes one message for each poll, straight from the stream. The message is finished with the exchange that polled, or,
+ * Takes one message for each poll, straight from the stream. The message is acknowledged with the exchange that polled, or,
  * for a {@code ConsumerTemplate}, with its own. Thread-safe.
  */
 public final class StreamLogPollingConsumer extends PollingConsumerSupport implements DynamicPollingConsumer {
     // A message ends the wait at once. This is only how soon a poll notices that its route is stopping, for which the
     // shared subscription cannot be paused.
-    private static final long LONGEST_WAIT_NANOS = TimeUnit.MILLISECONDS.toNanos(500);
+    private static final long MAX_WAIT_NANOS = TimeUnit.MILLISECONDS.toNanos(500);
 
-    private final ExchangeMapper source;
-    private final PolledSubscription shared;
+    private final ExchangeMapper mapper;
+    private final SharedPollingSession shared;
     private boolean joined;
 
-    public StreamLogPollingConsumer(Endpoint endpoint, ExchangeMapper source, PolledSubscription shared) {
+    public StreamLogPollingConsumer(Endpoint endpoint, ExchangeMapper mapper, SharedPollingSession shared) {
         super(endpoint);
-        this.source = source;
+        this.mapper = mapper;
         this.shared = shared;
     }
 
@@ -59,35 +59,35 @@ public final class StreamLogPollingConsumer extends PollingConsumerSupport imple
 
     @Override
     public @Nullable Exchange receive(@Nullable Exchange polling, long timeout) {
-        Reading reading = shared.get(source);
-        Delivery delivery = take(reading, polling, TimeUnit.MILLISECONDS.toNanos(Math.max(0, timeout)));
+        ConsumerSession session = shared.get(mapper);
+        Delivery delivery = take(session, polling, TimeUnit.MILLISECONDS.toNanos(Math.max(0, timeout)));
         if (delivery == null) {
             return null;
         }
         try {
             Exchange received = getEndpoint().createExchange();
-            reading.fill(received, delivery, getEndpoint());
+            session.fill(received, delivery, getEndpoint());
             // Not left to pollEnrich, which hands completions over only if the aggregation succeeds.
-            settleWith(polling != null ? polling : received, polling != null, reading, delivery);
+            settleWith(polling != null ? polling : received, polling != null, session, delivery);
             return received;
         } catch (RuntimeException e) {
-            reading.complete(delivery, e, false);
+            session.complete(delivery, e, false);
             throw e;
         } catch (Error e) {
-            reading.release(delivery);
+            session.release(delivery);
             throw e;
         }
     }
 
     /** Camel's cache may evict and stop this consumer before a polling exchange is done, which must not void the ack. */
-    private void settleWith(Exchange exchange, boolean keepOpen, Reading reading, Delivery delivery) {
-        source.streams().deadLetters().track(exchange);
+    private void settleWith(Exchange exchange, boolean keepOpen, ConsumerSession session, Delivery delivery) {
+        mapper.streams().deadLetters().track(exchange);
         exchange.getExchangeExtension().addOnCompletion(new SynchronizationAdapter() {
             @Override
             public void onDone(Exchange done) {
                 try {
-                    Throwable failure = reading.failureOf(done);
-                    reading.complete(delivery, failure, failure != null && reading.isStopping(done));
+                    Throwable failure = session.failureOf(done);
+                    session.complete(delivery, failure, failure != null && session.isStopping(done));
                 } finally {
                     if (keepOpen) {
                         shared.leave();
@@ -104,7 +104,7 @@ public final class StreamLogPollingConsumer extends PollingConsumerSupport imple
     protected void doStart() {
         shared.join();
         joined = true;
-        shared.get(source);
+        shared.get(mapper);
     }
 
     @Override
@@ -115,21 +115,21 @@ public final class StreamLogPollingConsumer extends PollingConsumerSupport imple
         }
     }
 
-    private @Nullable Delivery take(Reading reading, @Nullable Exchange polling, long timeoutNanos) {
-        Subscription subscription = reading.subscription();
+    private @Nullable Delivery take(ConsumerSession session, @Nullable Exchange polling, long timeoutNanos) {
+        Subscription subscription = session.subscription();
         long began = System.nanoTime();
         long left = timeoutNanos;
         while (true) {
-            Delivery delivery = poll(subscription, Math.min(left, LONGEST_WAIT_NANOS));
-            if (delivery != null && reading.isHeldBack(polling)) {
-                reading.release(delivery);
+            Delivery delivery = poll(subscription, Math.min(left, MAX_WAIT_NANOS));
+            if (delivery != null && session.isPausedForStop(polling)) {
+                session.release(delivery);
                 throw endedByShutdown();
             }
             left = timeoutNanos - (System.nanoTime() - began);
             if (delivery != null || left <= 0 || subscription.state() == Subscription.State.COMPLETED) {
                 return delivery;
             }
-            if (subscription.state() == Subscription.State.CLOSED || reading.isStopping(polling)) {
+            if (subscription.state() == Subscription.State.CLOSED || session.isStopping(polling)) {
                 throw endedByShutdown();
             }
         }

@@ -6,9 +6,10 @@ import io.streamlog.StreamAdmin;
 import io.streamlog.StreamLogException;
 import io.streamlog.StreamStore;
 import io.streamlog.TrimMode;
+import io.streamlog.TrimResult;
 import io.streamlog.Units;
-import io.streamlog.camel.internal.streams.OpenStream;
-import io.streamlog.camel.internal.streams.Streams;
+import io.streamlog.camel.internal.streams.StreamRegistry;
+import io.streamlog.internal.client.DefaultStreamLog;
 import java.io.PrintWriter;
 import java.io.StringWriter;
 import java.nio.file.Path;
@@ -23,11 +24,11 @@ import org.slf4j.LoggerFactory;
 final class ManagedStore implements StoreMXBean {
     private static final Logger LOG = LoggerFactory.getLogger(ManagedStore.class);
 
-    private final Streams streams;
-    private final Sampler sampler;
+    private final StreamRegistry streams;
+    private final MetricsSampler sampler;
     private volatile boolean stopped;
 
-    ManagedStore(Streams streams, Sampler sampler) {
+    ManagedStore(StreamRegistry streams, MetricsSampler sampler) {
         this.streams = streams;
         this.sampler = sampler;
     }
@@ -47,7 +48,7 @@ final class ManagedStore implements StoreMXBean {
     @Override
     public long getRejectedSends() {
         return getStreams().values().stream()
-                .mapToLong(Figures.Stream::rejected)
+                .mapToLong(MetricsSnapshot.Stream::rejected)
                 .sum();
     }
 
@@ -61,29 +62,29 @@ final class ManagedStore implements StoreMXBean {
     @Override
     public long getMaxLag() {
         return getConsumers().values().stream()
-                .mapToLong(Figures.Consumer::lag)
+                .mapToLong(MetricsSnapshot.Consumer::lag)
                 .max()
                 .orElse(0);
     }
 
     @Override
-    public Map<String, Figures.Directory> getDirectories() {
-        return remotely(sampler::figures).directories();
+    public Map<String, MetricsSnapshot.Directory> getDirectories() {
+        return withJdkExceptions(sampler::snapshot).directories();
     }
 
     @Override
-    public Map<String, Figures.Stream> getStreams() {
-        return remotely(sampler::figures).streams();
+    public Map<String, MetricsSnapshot.Stream> getStreams() {
+        return withJdkExceptions(sampler::snapshot).streams();
     }
 
     @Override
-    public Map<String, Figures.Consumer> getConsumers() {
-        return remotely(sampler::figures).consumers();
+    public Map<String, MetricsSnapshot.Consumer> getConsumers() {
+        return withJdkExceptions(sampler::snapshot).consumers();
     }
 
     @Override
     public List<String> list() {
-        return remotely(() -> admins().stream()
+        return withJdkExceptions(() -> admins().stream()
                 .flatMap(admin -> admin.streams().stream())
                 .distinct()
                 .sorted()
@@ -91,26 +92,23 @@ final class ManagedStore implements StoreMXBean {
     }
 
     @Override
-    public Reports.Description describe(String stream) {
-        return on(stream, (admin, name) -> Reports.of(admin.describe(name)));
+    public JmxResults.Description describe(String stream) {
+        return on(stream, (admin, name) -> JmxResults.of(admin.describe(name)));
     }
 
     @Override
-    public Reports.Trimmed trim(String stream, String limit, String mode) {
+    public TrimResult trim(String stream, String limit, String mode) {
         return change(
-                "trim",
-                stream,
-                (admin, name) -> Reports.of(admin.trim(name, Arguments.limit(limit), Arguments.modes(mode))));
+                "trim", stream, (admin, name) -> admin.trim(name, JmxArguments.limit(limit), JmxArguments.modes(mode)));
     }
 
     @Override
-    public List<Reports.Trimmed> reclaim(String free, String mode) {
-        return remotely(() -> {
-            long freeBytes = Units.parseSize("free", Arguments.text(free));
-            TrimMode[] modes = Arguments.modes(mode);
-            List<Reports.Trimmed> results = admins().stream()
+    public List<TrimResult> reclaim(String free, String mode) {
+        return withJdkExceptions(() -> {
+            long freeBytes = Units.parseSize("free", JmxArguments.text(free));
+            TrimMode[] modes = JmxArguments.modes(mode);
+            List<TrimResult> results = admins().stream()
                     .flatMap(admin -> admin.reclaim(freeBytes, modes).stream())
-                    .map(Reports::of)
                     .distinct()
                     .toList();
             results.forEach(result -> sampler.expire(result.stream()));
@@ -120,33 +118,33 @@ final class ManagedStore implements StoreMXBean {
     }
 
     @Override
-    public Reports.Description copy(String stream, String directory, String offset, String until) {
+    public JmxResults.Description copy(String stream, String directory, String offset, String until) {
         return on(
                 stream,
-                (admin, name) -> Reports.of(admin.copy(
+                (admin, name) -> JmxResults.of(admin.copy(
                         name,
-                        Arguments.directory(directory),
-                        Arguments.position("offset", offset, Position.first()),
-                        Arguments.position("until", until, Position.end()),
+                        JmxArguments.directory(directory),
+                        JmxArguments.position("offset", offset, Position.first()),
+                        JmxArguments.position("until", until, Position.end()),
                         this::cancelIfStopped)));
     }
 
     @Override
     public void move(String stream, String directory) {
         change("move", stream, (admin, name) -> {
-            admin.move(name, Arguments.directory(directory), this::cancelIfStopped);
+            admin.move(name, JmxArguments.directory(directory), this::cancelIfStopped);
             return name;
         });
     }
 
     @Override
-    public Reports.Inspected verify(String stream) {
-        return on(stream, (admin, name) -> Reports.of(admin.verify(name, this::cancelIfStopped)));
+    public JmxResults.Inspected verify(String stream) {
+        return on(stream, (admin, name) -> JmxResults.of(admin.verify(name, this::cancelIfStopped)));
     }
 
     @Override
-    public Reports.Inspected repair(String stream) {
-        return change("repair", stream, (admin, name) -> Reports.of(admin.repair(name, this::cancelIfStopped)));
+    public JmxResults.Inspected repair(String stream) {
+        return change("repair", stream, (admin, name) -> JmxResults.of(admin.repair(name, this::cancelIfStopped)));
     }
 
     @Override
@@ -162,13 +160,13 @@ final class ManagedStore implements StoreMXBean {
         return change(
                 "seek",
                 stream,
-                (admin, name) ->
-                        admin.seek(name, Arguments.text(consumer), Position.parse("offset", Arguments.text(offset))));
+                (admin, name) -> admin.seek(
+                        name, JmxArguments.text(consumer), Position.parse("offset", JmxArguments.text(offset))));
     }
 
     @Override
     public boolean forget(String stream, String consumer) {
-        return change("forget", stream, (admin, name) -> admin.forget(name, Arguments.text(consumer)));
+        return change("forget", stream, (admin, name) -> admin.forget(name, JmxArguments.text(consumer)));
     }
 
     private <T> T change(String operation, String stream, BiFunction<StreamAdmin, String, T> action) {
@@ -181,14 +179,14 @@ final class ManagedStore implements StoreMXBean {
     }
 
     private <T> T on(String stream, BiFunction<StreamAdmin, String, T> action) {
-        String name = Arguments.text(stream);
-        return remotely(() -> action.apply(adminOf(name), name));
+        String name = JmxArguments.text(stream);
+        return withJdkExceptions(() -> action.apply(adminOf(name), name));
     }
 
-    // Not Streams.storeOf, which would make a mistyped name a stream in use, and stop an idle one from ageing.
+    // Not StreamRegistry.storeOf, which would make a mistyped name a stream in use, and stop an idle one from ageing.
     private StreamAdmin adminOf(String name) {
-        for (OpenStream stream : streams.inUse()) {
-            if (stream.log().name().equals(name)) {
+        for (DefaultStreamLog stream : streams.inUse()) {
+            if (stream.name().equals(name)) {
                 return stream.store().admin();
             }
         }
@@ -209,7 +207,9 @@ final class ManagedStore implements StoreMXBean {
     }
 
     private List<StreamAdmin> admins() {
-        return streams.stores().allWithOwn().stream().map(StreamStore::admin).toList();
+        return streams.stores().allIncludingDefault().stream()
+                .map(StreamStore::admin)
+                .toList();
     }
 
     @SuppressWarnings("UnusedVariable") // The shape of Progress.
@@ -221,16 +221,16 @@ final class ManagedStore implements StoreMXBean {
 
     /** A client without this jar could not read the library's exceptions, not even as the cause of another. */
     @SuppressWarnings("UnusedException")
-    private static <T> T remotely(Supplier<T> action) {
+    private static <T> T withJdkExceptions(Supplier<T> action) {
         try {
             return action.get();
         } catch (IllegalArgumentException | NoSuchStreamException e) {
-            throw new IllegalArgumentException(Words.messageOf(e));
+            throw new IllegalArgumentException(MetricsSnapshot.messageOf(e));
         } catch (RuntimeException e) {
             // Only as text. Given an exception, Spring Boot's Logback loads each class of its stack trace, and the
             // JDK's JMX trampoline answers that with an Error, which the client would get in place of the reason.
             LOG.warn("A JMX request failed: {}", e instanceof StreamLogException ? e.getMessage() : stackTraceOf(e));
-            throw new IllegalStateException(Words.messageOf(e));
+            throw new IllegalStateException(MetricsSnapshot.messageOf(e));
         }
     }
 

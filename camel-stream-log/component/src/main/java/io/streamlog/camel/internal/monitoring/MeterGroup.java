@@ -10,6 +10,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Function;
+import java.util.function.Predicate;
 import java.util.function.Supplier;
 import java.util.function.ToLongFunction;
 import org.jspecify.annotations.Nullable;
@@ -18,33 +19,37 @@ import org.jspecify.annotations.Nullable;
 final class MeterGroup<T> {
     private final List<MeterRegistry> registries;
     private final Tags tags;
-    private final Supplier<@Nullable T> figures;
+    private final Supplier<@Nullable T> source;
     private final List<Runnable> removals = new ArrayList<>();
     private volatile boolean removed;
 
-    MeterGroup(List<MeterRegistry> registries, Tags tags, Supplier<@Nullable T> figures) {
+    MeterGroup(List<MeterRegistry> registries, Tags tags, Supplier<@Nullable T> source) {
         this.registries = registries;
         this.tags = tags;
-        this.figures = figures;
+        this.source = source;
     }
 
-    void gauge(String name, @Nullable String unit, String description, Function<T, @Nullable Number> figure) {
-        register(Gauge.builder(name, this, group -> group.valueOf(figure))
+    void gauge(String name, @Nullable String unit, String description, Function<T, @Nullable Number> metric) {
+        register(Gauge.builder(name, this, group -> group.valueOf(metric))
                 .baseUnit(unit)
                 .description(description)
                 .tags(tags)::register);
     }
 
-    void counter(String name, String description, ToLongFunction<T> figure) {
-        Total total = new Total(figure);
+    void flag(String name, String description, Predicate<T> condition) {
+        gauge(name, null, description, now -> condition.test(now) ? 1 : 0);
+    }
+
+    void counter(String name, String description, ToLongFunction<T> metric) {
+        MonotonicCounter total = new MonotonicCounter(metric);
         register(FunctionCounter.builder(name, this, group -> (double) total.read())
                 .description(description)
                 .tags(tags)::register);
     }
 
     void timer(String name, String description, ToLongFunction<T> count, ToLongFunction<T> nanos) {
-        Total times = new Total(count);
-        Total time = new Total(nanos);
+        MonotonicCounter times = new MonotonicCounter(count);
+        MonotonicCounter time = new MonotonicCounter(nanos);
         register(FunctionTimer.builder(
                         name, this, group -> times.read(), group -> (double) time.read(), TimeUnit.NANOSECONDS)
                 .description(description)
@@ -63,15 +68,15 @@ final class MeterGroup<T> {
         }
     }
 
-    private double valueOf(Function<T, @Nullable Number> figure) {
+    private double valueOf(Function<T, @Nullable Number> metric) {
         T now = current();
-        Number value = now == null ? null : figure.apply(now);
+        Number value = now == null ? null : metric.apply(now);
         return value == null ? Double.NaN : value.doubleValue();
     }
 
     private @Nullable T current() {
         try {
-            return figures.get();
+            return source.get();
         } catch (IllegalStateException e) {
             // A scrape that began before the component stopped finds its stores closed.
             if (removed) {
@@ -82,19 +87,19 @@ final class MeterGroup<T> {
     }
 
     /** A counter must never fall, but a consumer counts from zero each time its route starts. */
-    private final class Total {
-        private final ToLongFunction<T> figure;
+    private final class MonotonicCounter {
+        private final ToLongFunction<T> metric;
         private long earlierRuns;
         private long thisRun;
 
-        Total(ToLongFunction<T> figure) {
-            this.figure = figure;
+        MonotonicCounter(ToLongFunction<T> metric) {
+            this.metric = metric;
         }
 
         synchronized long read() {
             T now = current();
             if (now != null) {
-                long count = figure.applyAsLong(now);
+                long count = metric.applyAsLong(now);
                 earlierRuns += count < thisRun ? thisRun : 0;
                 thisRun = count;
             }

@@ -1,6 +1,6 @@
 package io.streamlog.camel.internal.monitoring;
 
-import io.streamlog.camel.internal.streams.Streams;
+import io.streamlog.camel.internal.streams.StreamRegistry;
 import java.util.ArrayDeque;
 import java.util.Deque;
 import java.util.function.Supplier;
@@ -21,11 +21,11 @@ import org.slf4j.LoggerFactory;
 public final class Monitoring {
     private static final Logger LOG = LoggerFactory.getLogger(Monitoring.class);
 
-    private final Streams streams;
-    private final Deque<Runnable> withdrawals = new ArrayDeque<>();
+    private final StreamRegistry streams;
+    private final Deque<Runnable> cleanups = new ArrayDeque<>();
     private boolean started;
 
-    public Monitoring(Streams streams) {
+    public Monitoring(StreamRegistry streams) {
         this.streams = streams;
     }
 
@@ -35,7 +35,7 @@ public final class Monitoring {
         CamelContext context = component.getCamelContext();
         for (String name : context.getComponentNames()) {
             if (component.equals(context.hasComponent(name))) {
-                show(context, name);
+                registerAll(context, name);
                 return;
             }
         }
@@ -44,36 +44,38 @@ public final class Monitoring {
             @Override
             public void onComponentAdd(String name, Component added) {
                 if (component.equals(added) && context.getLifecycleStrategies().remove(this)) {
-                    show(context, name);
+                    registerAll(context, name);
                 }
             }
         };
         context.addLifecycleStrategy(naming);
-        withdrawals.push(() -> context.getLifecycleStrategies().remove(naming));
+        cleanups.push(() -> context.getLifecycleStrategies().remove(naming));
     }
 
-    private synchronized void show(CamelContext context, String name) {
-        Sampler sampler = new Sampler(streams);
+    private synchronized void registerAll(CamelContext context, String name) {
+        MetricsSampler sampler = new MetricsSampler(streams);
         if (HealthCheckRegistry.get(context) != null) {
-            offer("health checks", () -> HealthChecks.register(context, name, streams));
+            tryRegister("health checks", () -> ReadinessCheck.register(context, name, streams));
         }
         if (DevConsoleRegistry.get(context) != null) {
-            offer("dev console", () -> StreamConsole.register(context, name, sampler));
+            tryRegister("dev console", () -> StreamDevConsole.register(context, name, sampler));
         }
         if (!(context instanceof AbstractCamelContext engine && engine.isJMXDisabled())) {
-            offer("MBean", () -> StoreRegistration.register(context.getName(), name, streams, sampler));
+            tryRegister("MBean", () -> MBeanRegistration.register(context.getName(), name, streams, sampler));
         }
         if (hasMicrometer()) {
             // Services that start after the components can still bind a MeterRegistry.
-            streams.startup().whenStarted(() -> offer("meters", () -> Meters.register(context, name, sampler)));
+            streams.startup()
+                    .whenStarted(() ->
+                            tryRegister("meters", () -> MicrometerBinder.register(context, name, streams, sampler)));
         }
     }
 
     public synchronized void stop() {
         started = false;
-        while (!withdrawals.isEmpty()) {
+        while (!cleanups.isEmpty()) {
             try {
-                withdrawals.pop().run();
+                cleanups.pop().run();
             } catch (RuntimeException e) {
                 LOG.warn("Part of the monitoring of stream-log could not be removed.", e);
             }
@@ -81,10 +83,10 @@ public final class Monitoring {
     }
 
     /** Messages must flow even if a monitoring library refuses, or is of a version that does not fit. */
-    private synchronized void offer(String what, Supplier<Runnable> registration) {
+    private synchronized void tryRegister(String what, Supplier<Runnable> registration) {
         try {
             if (started) {
-                withdrawals.push(registration.get());
+                cleanups.push(registration.get());
             }
         } catch (RuntimeException | LinkageError e) {
             LOG.warn("stream-log runs without its {}, which could not be registered.", what, e);

@@ -1,5 +1,6 @@
 package io.streamlog.camel.internal.monitoring;
 
+import io.streamlog.TrimResult;
 import java.lang.annotation.ElementType;
 import java.lang.annotation.Retention;
 import java.lang.annotation.RetentionPolicy;
@@ -9,7 +10,7 @@ import java.util.Map;
 
 /**
  * What a component offers over JMX. As an MXBean it sends only open types, so a client needs none of these classes.
- * Scripts depend on the names, so they are kept for good.
+ * Scripts depend on the names, so they never change.
  *
  * <p>Modes are text rather than booleans because jconsole fills in every boolean as true, which would force a trim.
  */
@@ -28,36 +29,36 @@ public interface StoreMXBean {
     long getMaxLag();
 
     @Help("Each data directory, by path")
-    Map<String, Figures.Directory> getDirectories();
+    Map<String, MetricsSnapshot.Directory> getDirectories();
 
     @Help("Each stream that endpoints have used since the start, by name")
-    Map<String, Figures.Stream> getStreams();
+    Map<String, MetricsSnapshot.Stream> getStreams();
 
     @Help("Each consumer of those streams, by stream/consumer")
-    Map<String, Figures.Consumer> getConsumers();
+    Map<String, MetricsSnapshot.Consumer> getConsumers();
 
     @Help("Names every stream in the data directories")
     List<String> list();
 
     @Help(value = "Gives a stream's limits, segments and consumers", parameters = "stream")
-    Reports.Description describe(String stream);
+    JmxResults.Description describe(String stream);
 
     @Help(
             value = "Deletes old segments. limit: before=1200, max-age=7D, max-bytes=1GB or max-messages=1000."
                     + " mode: empty, dry-run, force, or both with a comma",
             parameters = {"stream", "limit", "mode"})
-    Reports.Trimmed trim(String stream, String limit, String mode);
+    TrimResult trim(String stream, String limit, String mode);
 
     @Help(
             value = "Deletes the oldest segments across streams until a size such as 5GB is free."
                     + " mode: empty, dry-run, force, or both with a comma",
             parameters = {"free", "mode"})
-    List<Reports.Trimmed> reclaim(String free, String mode);
+    List<TrimResult> reclaim(String free, String mode);
 
     @Help(
             value = "Copies a stream to a directory that is not a data directory. offset and until may be empty",
             parameters = {"stream", "directory", "offset", "until"})
-    Reports.Description copy(String stream, String directory, String offset, String until);
+    JmxResults.Description copy(String stream, String directory, String offset, String until);
 
     @Help(
             value = "Moves a live stream to another of its data directories",
@@ -65,10 +66,10 @@ public interface StoreMXBean {
     void move(String stream, String directory);
 
     @Help(value = "Checks every record, summary and position, changing nothing", parameters = "stream")
-    Reports.Inspected verify(String stream);
+    JmxResults.Inspected verify(String stream);
 
     @Help(value = "Keeps every intact message and sets the damaged files aside", parameters = "stream")
-    Reports.Inspected repair(String stream);
+    JmxResults.Inspected repair(String stream);
 
     @Help(value = "Deletes a stream with its positions, without asking", parameters = "stream")
     void delete(String stream);

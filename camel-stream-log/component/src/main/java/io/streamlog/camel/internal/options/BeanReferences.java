@@ -1,5 +1,6 @@
 package io.streamlog.camel.internal.options;
 
+import io.streamlog.internal.text.Text;
 import java.io.File;
 import java.nio.file.Path;
 import java.time.temporal.Temporal;
@@ -27,10 +28,10 @@ public final class BeanReferences {
     /** Returns the value of an option: the bean that it refers to, as text where the option is text, or else itself. */
     public static Object resolve(CamelContext context, String option, Object value) {
         String reference = value instanceof String text ? text.strip() : "";
-        String name = OptionNames.fold(option.strip());
+        String name = Text.fold(option.strip());
         if (!EndpointHelper.isReferenceParameter(reference)
                 || reference.matches(OTHER_FORMS)
-                || (name.equals("directory") && Directories.existsLiterally(reference))) {
+                || (name.equals("directory") && DataDirectories.existsLiterally(reference))) {
             return value;
         }
         Object bean = context.getRegistry().lookupByName(reference.replaceFirst("#(bean:)?", ""));
@@ -42,7 +43,7 @@ public final class BeanReferences {
             return textOf(bean).orElse(reference);
         }
         return textOf(bean)
-                .orElseThrow(() -> Errors.invalid(
+                .orElseThrow(() -> OptionErrors.invalid(
                         option,
                         reference,
                         bean == null

@@ -1,14 +1,13 @@
 package io.streamlog.camel.internal.options;
 
-import java.util.LinkedHashMap;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
-import java.util.stream.Stream;
 import org.apache.camel.spi.UriParam;
 import org.apache.camel.spi.UriParams;
 import org.jspecify.annotations.Nullable;
 
-/** The consumer options as an endpoint states them; null where it states nothing. {@link ConsumerPlan} parses them. */
+/** The consumer options as an endpoint sets them; null where it sets nothing. {@link ConsumerConfig} parses them. */
 @UriParams
 public final class ConsumerOptions {
     @UriParam(
@@ -33,7 +32,7 @@ public final class ConsumerOptions {
             label = "consumer",
             defaultValue = "retry",
             enums = "retry,skip,stop",
-            description = "What happens to a message whose exchange is left unfinished.")
+            description = "What happens to a message whose exchange fails.")
     private @Nullable String onError;
 
     @UriParam(
@@ -70,8 +69,9 @@ public final class ConsumerOptions {
             label = "consumer",
             defaultValue = "auto",
             enums = "auto,manual",
-            description = "Whether a message is finished with its exchange, or by the handle in the CamelStreamLogAck"
-                    + " header.")
+            description =
+                    "Whether a message is acknowledged with its exchange, or by the handle in the CamelStreamLogAck"
+                            + " header.")
     private @Nullable String ack;
 
     @UriParam(
@@ -84,7 +84,7 @@ public final class ConsumerOptions {
             label = "consumer,advanced",
             defaultValue = "1000",
             description =
-                    "How many messages may be delivered and unfinished, with manual acks, concurrency or polling.")
+                    "How many messages may be delivered and unacknowledged, with manual acks, concurrency or polling.")
     private @Nullable String maxInFlight;
 
     @UriParam(
@@ -110,33 +110,11 @@ public final class ConsumerOptions {
                     + " separated values.")
     private Map<String, Object> filter = Map.of();
 
-    /** Returns the kebab-case names of the options that are stated. */
-    public List<String> stated() {
-        Stream<String> plain = byName().entrySet().stream()
-                .filter(option -> option.getValue() != null)
-                .map(Map.Entry::getKey);
-        return Stream.concat(plain, filter.keySet().stream().map(header -> OptionNames.FILTER_PREFIX + header))
-                .toList();
-    }
-
-    Map<String, @Nullable String> byName() {
-        Map<String, @Nullable String> options = new LinkedHashMap<>();
-        options.put("offset", offset);
-        options.put("until", until);
-        options.put("consumer-name", consumerName);
-        options.put("on-error", onError);
-        options.put("retry-delay", retryDelay);
-        options.put("max-retry-delay", maxRetryDelay);
-        options.put("max-attempts", maxAttempts);
-        options.put("on-gap", onGap);
-        options.put("on-corruption", onCorruption);
-        options.put("ack", ack);
-        options.put("concurrent-consumers", concurrentConsumers);
-        options.put("max-in-flight", maxInFlight);
-        options.put("batch-size", batchSize);
-        options.put("batch-timeout", batchTimeout);
-        options.put("filter-match", filterMatch);
-        return options;
+    /** Returns the kebab-case names of the options that are set. */
+    public List<String> namesSet() {
+        List<String> names = new ArrayList<>(OptionCatalog.valuesOf(this).keySet());
+        filter.keySet().forEach(header -> names.add(OptionNames.FILTER_PREFIX + header));
+        return names;
     }
 
     public @Nullable String getOffset() {

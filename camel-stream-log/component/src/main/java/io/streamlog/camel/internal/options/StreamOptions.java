@@ -1,7 +1,6 @@
 package io.streamlog.camel.internal.options;
 
 import io.streamlog.StreamSettings;
-import java.util.LinkedHashMap;
 import java.util.Map;
 import java.util.function.BinaryOperator;
 import org.apache.camel.spi.UriParam;
@@ -9,7 +8,7 @@ import org.apache.camel.spi.UriParams;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The stream options as an endpoint or the component states them; null where it states nothing. They are text because
+ * The stream options as an endpoint or the component sets them; null where it sets nothing. They are text because
  * Camel converts {@code 30D} and {@code 1GB} to zero, silently.
  */
 @UriParams
@@ -112,40 +111,20 @@ public final class StreamOptions {
         this.resolver = resolver;
     }
 
-    /** Parses what is stated, apart from the directory. */
+    /** Parses what is set, apart from the directory. */
     public StreamSettings toSettings() {
         StreamSettings settings = StreamSettings.defaults();
-        for (Map.Entry<String, @Nullable String> option : settingsByName().entrySet()) {
-            String value = option.getValue();
-            if (value != null) {
-                settings = settings.with(option.getKey(), resolver.apply(option.getKey(), value));
+        for (Map.Entry<String, String> option : OptionCatalog.valuesOf(this).entrySet()) {
+            if (!option.getKey().equals("directory")) {
+                settings = settings.with(option.getKey(), resolver.apply(option.getKey(), option.getValue()));
             }
         }
         return settings;
     }
 
-    /** Parses the directory; null if none is stated. */
-    public @Nullable Directories toDirectories() {
-        return directory == null ? null : Directories.parse(resolver.apply("directory", directory));
-    }
-
-    Map<String, @Nullable String> settingsByName() {
-        Map<String, @Nullable String> options = new LinkedHashMap<>();
-        options.put("max-age", maxAge);
-        options.put("max-bytes", maxBytes);
-        options.put("max-messages", maxMessages);
-        options.put("segment-bytes", segmentBytes);
-        options.put("segment-messages", segmentMessages);
-        options.put("segment-age", segmentAge);
-        options.put("on-limit", onLimit);
-        options.put("delete-consumed", deleteConsumed);
-        options.put("on-disk-full", onDiskFull);
-        options.put("block-timeout", blockTimeout);
-        options.put("min-free-bytes", minFreeBytes);
-        options.put("sync", sync);
-        options.put("sync-interval", syncInterval);
-        options.put("max-message-bytes", maxMessageBytes);
-        return options;
+    /** Parses the directory; null if none is set. */
+    public @Nullable DataDirectories toDirectories() {
+        return directory == null ? null : DataDirectories.parse(resolver.apply("directory", directory));
     }
 
     public @Nullable String getDirectory() {

@@ -2,6 +2,7 @@ package io.streamlog.camel.internal.options;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import io.streamlog.internal.text.Text;
 import java.net.URI;
 import java.net.URISyntaxException;
 import java.net.URLDecoder;
@@ -34,7 +35,7 @@ public final class UriQuery {
             if (value instanceof String typed && hasPlus(typed) && options.get(name) instanceof String decoded) {
                 if (OptionNames.isFilter(name.strip())) {
                     options.put(name, "RAW(" + filterValues(typed) + ")");
-                } else if (OptionNames.fold(name).equals("directory") && !rawUri.equals(normalized)) {
+                } else if (Text.fold(name).equals("directory") && !rawUri.equals(normalized)) {
                     refuseNewDirectory(typed, decoded);
                 }
             }
@@ -50,8 +51,8 @@ public final class UriQuery {
 
     /** A directory that already exists under the name with spaces may hold streams, and so stays in use. */
     private static void refuseNewDirectory(String typed, String decoded) {
-        if (!Directories.parse(decoded).paths().stream().allMatch(Files::exists)) {
-            throw Errors.invalid(
+        if (!DataDirectories.parse(decoded).paths().stream().allMatch(Files::exists)) {
+            throw OptionErrors.invalid(
                     "directory", typed, "In a URI, Camel reads a plus sign as a space. Write directory=RAW(...).");
         }
     }

@@ -21,10 +21,10 @@ import org.jspecify.annotations.Nullable;
 /** Builds the message to append from an exchange. Thread-safe. */
 final class MessageMapper {
     private final String stream;
-    private final HeaderRule rule;
+    private final StoredHeaderFilter rule;
     private final HeaderWarnings warnings;
 
-    MessageMapper(String stream, HeaderRule rule, HeaderWarnings warnings) {
+    MessageMapper(String stream, StoredHeaderFilter rule, HeaderWarnings warnings) {
         this.stream = stream;
         this.rule = rule;
         this.warnings = warnings;

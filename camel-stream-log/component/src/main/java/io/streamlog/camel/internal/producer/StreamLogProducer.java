@@ -3,14 +3,16 @@ package io.streamlog.camel.internal.producer;
 import io.streamlog.DiskFailedException;
 import io.streamlog.DiskFullException;
 import io.streamlog.Message;
+import io.streamlog.OnFull;
 import io.streamlog.Receipt;
 import io.streamlog.StreamLog;
+import io.streamlog.StreamSettings;
 import io.streamlog.StreamWriter;
 import io.streamlog.camel.StreamLogConstants;
-import io.streamlog.camel.internal.streams.Claim;
-import io.streamlog.camel.internal.streams.OpenStream;
-import io.streamlog.camel.internal.streams.Shutdown;
-import io.streamlog.camel.internal.streams.StreamReference;
+import io.streamlog.camel.internal.streams.ShutdownTracker;
+import io.streamlog.camel.internal.streams.StreamReference.Lease;
+import io.streamlog.camel.internal.streams.StreamSpec;
+import io.streamlog.internal.client.DefaultStreamLog;
 import java.io.IOException;
 import org.apache.camel.AsyncCallback;
 import org.apache.camel.Endpoint;
@@ -33,17 +35,17 @@ public final class StreamLogProducer extends DefaultAsyncProducer {
     /** A writer with its stream, which is replaced when the component restarts. */
     private record SharedWriter(StreamLog log, StreamWriter writer) {}
 
-    private final StreamReference reference;
+    private final StreamSpec spec;
     private final MessageMapper mapper;
     private final Object writerLock = new Object();
-    private volatile @Nullable Claim claim;
+    private volatile @Nullable Lease lease;
     private volatile @Nullable SharedWriter shared;
 
-    public StreamLogProducer(Endpoint endpoint, StreamReference reference, HeaderRule headerRule) {
+    public StreamLogProducer(Endpoint endpoint, StreamSpec spec, StoredHeaderFilter storedHeaderFilter) {
         super(endpoint);
-        this.reference = reference;
+        this.spec = spec;
         this.mapper = new MessageMapper(
-                reference.name(), headerRule, reference.streams().headerWarnings());
+                spec.name(), storedHeaderFilter, spec.streams().headerWarnings());
     }
 
     @Override
@@ -71,19 +73,19 @@ public final class StreamLogProducer extends DefaultAsyncProducer {
     @Override
     protected void doStart() throws Exception {
         super.doStart();
-        Claim started = reference.use();
-        claim = started;
+        Lease started = spec.acquire();
+        lease = started;
         try {
-            sharedWriter(started.open().log());
+            sharedWriter(started.open());
         } catch (DiskFailedException | DiskFullException e) {
-            LOG.warn("Stream '{}' cannot be written yet; each send tries again. {}", reference.name(), e.getMessage());
+            LOG.warn("Stream '{}' cannot be written yet; each send tries again. {}", spec.name(), e.getMessage());
         }
     }
 
     @Override
     protected void doStop() throws Exception {
-        Claim stopped = claim;
-        claim = null;
+        Lease stopped = lease;
+        lease = null;
         closeSharedWriter();
         if (stopped != null) {
             stopped.close();
@@ -94,31 +96,33 @@ public final class StreamLogProducer extends DefaultAsyncProducer {
     // The cache behind toD stops a producer that it evicts even while other threads send through it. Those sends must
     // succeed all the same, and do so with a writer of their own.
     private Receipt send(Exchange exchange) throws IOException, InvalidPayloadException {
-        Claim held = claim;
+        Lease held = lease;
         if (held == null) {
-            try (Claim brief = reference.use()) {
-                OpenStream stream = brief.open();
-                return appendAlone(stream.log(), mapper.toMessage(exchange, stream.settings()), exchange);
+            try (Lease temporary = spec.acquire()) {
+                DefaultStreamLog stream = temporary.open();
+                return appendWithOwnWriter(stream, mapper.toMessage(exchange, stream.settings()), exchange);
             }
         }
-        OpenStream stream = held.open();
-        Message message = mapper.toMessage(exchange, stream.settings());
-        StreamWriter writer = stream.mayBlock() ? null : sharedWriter(stream.log());
+        DefaultStreamLog stream = held.open();
+        StreamSettings settings = stream.settings();
+        Message message = mapper.toMessage(exchange, settings);
+        boolean mayBlock = settings.onLimit() == OnFull.BLOCK || settings.onDiskFull() == OnFull.BLOCK;
+        StreamWriter writer = mayBlock ? null : sharedWriter(stream);
         if (writer != null) {
             try {
                 return writer.append(message);
             } catch (IllegalStateException e) {
-                if (claim == held) {
+                if (lease == held) {
                     throw e;
                 }
             }
         }
-        return appendAlone(stream.log(), message, exchange);
+        return appendWithOwnWriter(stream, message, exchange);
     }
 
     /** Appends through a writer of this send's own, so that a stopping route ends no other route's blocked sends. */
-    private Receipt appendAlone(StreamLog log, Message message, Exchange exchange) {
-        Shutdown shutdown = reference.streams().shutdown();
+    private Receipt appendWithOwnWriter(StreamLog log, Message message, Exchange exchange) {
+        ShutdownTracker shutdown = spec.streams().shutdown();
         try (StreamWriter writer = log.writer()) {
             shutdown.watch(writer, exchange);
             try {
@@ -132,19 +136,19 @@ public final class StreamLogProducer extends DefaultAsyncProducer {
     /** Returns null once the producer is stopped. */
     private @Nullable StreamWriter sharedWriter(StreamLog log) {
         SharedWriter current = shared;
-        if (current != null && current.log() == log) {
+        if (current != null && current.log().equals(log)) {
             return current.writer();
         }
         synchronized (writerLock) {
-            if (claim == null) {
+            if (lease == null) {
                 return null;
             }
             current = shared;
-            if (current == null || current.log() != log) {
+            if (current == null || !current.log().equals(log)) {
                 closeSharedWriter();
                 current = new SharedWriter(log, log.writer());
-                // It can block after all if another CamelContext states that for the stream.
-                reference.streams().shutdown().watch(current.writer());
+                // It can still wait for a repair, or block if an endpoint sets that during a send.
+                spec.streams().shutdown().watch(current.writer());
                 shared = current;
             }
             return current.writer();
@@ -156,7 +160,7 @@ public final class StreamLogProducer extends DefaultAsyncProducer {
             SharedWriter current = shared;
             shared = null;
             if (current != null) {
-                reference.streams().shutdown().forget(current.writer());
+                spec.streams().shutdown().forget(current.writer());
                 current.writer().close();
             }
         }

@@ -1,35 +1,176 @@
 package io.streamlog.camel.internal.streams;
 
-import io.streamlog.StreamSettings;
-import io.streamlog.camel.internal.options.Directories;
+import io.streamlog.StreamLog;
+import io.streamlog.StreamLogException;
+import io.streamlog.WriterMetrics;
+import io.streamlog.camel.internal.options.DataDirectories;
+import io.streamlog.internal.client.DefaultStreamLog;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Set;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What one URI says about a stream.
- *
- * @param streams those of the URI's component
- * @param name the stream's name
- * @param uri for errors
- * @param directories null if the URI states none
- * @param settings the other stream options that it states
+ * The component's one owner of a stream, reference-counted by {@link Lease}s. The core merges every option but the
+ * directory, which decides the store and so is merged here; the store is chosen as late as possible. Thread-safe.
  */
-public record StreamReference(
-        Streams streams, String name, String uri, @Nullable Directories directories, StreamSettings settings) {
+public final class StreamReference {
+    private final String name;
+    private final StoreManager stores;
+    private final Consumer<StreamReference> onEvict;
+    private final Set<Lease> leases = new LinkedHashSet<>();
+    // Outlives the lease that set it: the stream stays put when toD evicts that endpoint.
+    private @Nullable DataDirectories directories;
+    private volatile @Nullable DefaultStreamLog log;
+    private boolean evicted;
 
-    /** Adds these options to the stream's, without opening anything. */
-    public Claim declare() {
-        return streams.named(name).claim(this, false);
+    StreamReference(String name, StoreManager stores, Consumer<StreamReference> onEvict) {
+        this.name = name;
+        this.stores = stores;
+        this.onEvict = onEvict;
     }
 
-    /** Adds these options to the stream's, opens it, and keeps it in its directory until the claim is closed. */
-    public Claim use() {
-        Claim claim = streams.named(name).claim(this, true);
+    /** Returns null if this reference has been evicted, and a new one must take its place. */
+    synchronized @Nullable Lease tryLease(StreamSpec spec, boolean active) {
+        if (evicted) {
+            return null;
+        }
+        DataDirectories wanted = spec.directories();
+        if (wanted != null && !wanted.equals(directories)) {
+            changeDirectories(wanted, spec.uri());
+        }
+        Lease lease = new Lease(spec, active);
+        leases.add(lease);
         try {
-            claim.open();
-            return claim;
+            if (log != null) {
+                lease.configure(log);
+            } else if (active) {
+                open();
+            }
+            return lease;
         } catch (RuntimeException | Error e) {
-            claim.close();
+            leases.remove(lease);
             throw e;
+        }
+    }
+
+    synchronized List<Lease> leases() {
+        return List.copyOf(leases);
+    }
+
+    @Nullable
+    DefaultStreamLog logIfOpen() {
+        return log;
+    }
+
+    /** Leaves the store. The leases stay, and their options are applied again when the stream is next opened. */
+    synchronized void detach() {
+        log = null;
+        leases.forEach(Lease::withdrawSettings);
+    }
+
+    /** Forgets a name without leases, unless it has a directory to remember or a stream for monitoring to list. */
+    void evictIfUnused() {
+        DefaultStreamLog checked = log;
+        // Outside the lock, because it may read the disk.
+        if (!isUnused() || (checked != null && mayExist(checked))) {
+            return;
+        }
+        synchronized (this) {
+            if (isUnused()) {
+                evicted = true;
+                onEvict.accept(this);
+            }
+        }
+    }
+
+    private synchronized boolean isUnused() {
+        return leases.isEmpty() && directories == null;
+    }
+
+    private static boolean mayExist(StreamLog log) {
+        try {
+            WriterMetrics metrics = log.metrics();
+            return metrics.writing() || metrics.failure() != null || log.nextOffset() > 0;
+        } catch (StreamLogException | IllegalStateException unreadableOrClosed) {
+            return true;
+        }
+    }
+
+    private synchronized DefaultStreamLog open() {
+        DefaultStreamLog opened = log;
+        if (opened == null) {
+            opened = stores.openStream(name, directories);
+            try {
+                for (Lease lease : leases) {
+                    lease.configure(opened);
+                }
+            } catch (RuntimeException | Error e) {
+                detach();
+                throw e;
+            }
+            log = opened;
+        }
+        return opened;
+    }
+
+    private void changeDirectories(DataDirectories wanted, String uri) {
+        DataDirectories present = stores.resolve(directories);
+        boolean moves = !present.equals(stores.resolve(wanted));
+        for (Lease other : leases) {
+            boolean setsAnother = other.spec.directories() != null;
+            if (setsAnother || (moves && other.active)) {
+                throw new IllegalArgumentException("Stream '" + name + "' is given two values for directory: " + uri
+                        + " sets " + wanted + ", but " + other.spec.uri()
+                        + (setsAnother ? " sets " + directories : " already uses it in " + present)
+                        + ". Give both the same directory, or set it on the component.");
+            }
+        }
+        directories = wanted;
+        if (moves) {
+            detach();
+        }
+    }
+
+    /**
+     * Holds one URI's options on the stream, so that no other may contradict them. Producers and consumers have active
+     * leases of their own, because Camel's caches stop an endpoint while they still use it.
+     */
+    public final class Lease implements AutoCloseable {
+        final StreamSpec spec;
+        final boolean active;
+        private StreamLog.@Nullable Statement statement;
+
+        private Lease(StreamSpec spec, boolean active) {
+            this.spec = spec;
+            this.active = active;
+        }
+
+        /** Returns the stream, opening its store if need be. Cheap enough to call for every message. */
+        public DefaultStreamLog open() {
+            DefaultStreamLog current = log;
+            return current != null ? current : StreamReference.this.open();
+        }
+
+        @Override
+        public void close() {
+            synchronized (StreamReference.this) {
+                leases.remove(this);
+                withdrawSettings();
+            }
+            evictIfUnused();
+        }
+
+        private void configure(StreamLog stream) {
+            statement = stream.configure(spec.settings(), spec.uri());
+        }
+
+        private void withdrawSettings() {
+            if (statement != null) {
+                statement.close();
+                statement = null;
+            }
         }
     }
 }

@@ -1,18 +1,8 @@
 package io.streamlog.quarkus.internal;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-
-import io.streamlog.camel.StreamLogComponent;
-import java.io.IOException;
-import java.io.InputStream;
-import java.util.Map;
-import java.util.Objects;
+import io.streamlog.camel.internal.options.OptionCatalog;
 import java.util.Set;
 import java.util.stream.Collectors;
-import org.apache.camel.util.StringHelper;
-import org.apache.camel.util.json.DeserializationException;
-import org.apache.camel.util.json.JsonObject;
-import org.apache.camel.util.json.Jsoner;
 import org.eclipse.microprofile.config.spi.ConfigSource;
 import org.jspecify.annotations.Nullable;
 
@@ -22,22 +12,9 @@ import org.jspecify.annotations.Nullable;
  * an option of a component named {@code stream}. Build-time defaults do not count as such a source.
  */
 public final class OptionNamesSource implements ConfigSource {
-    private static final String CATALOG = "/META-INF/io/streamlog/camel/stream-log.json";
-
-    private final Set<String> names = namesInCatalog();
-
-    private static Set<String> namesInCatalog() {
-        try (InputStream json =
-                Objects.requireNonNull(StreamLogComponent.class.getResourceAsStream(CATALOG), CATALOG)) {
-            JsonObject catalog = (JsonObject) Jsoner.deserialize(new String(json.readAllBytes(), UTF_8));
-            Map<String, ?> options = catalog.getMap("componentProperties");
-            return options.keySet().stream()
-                    .map(option -> "camel.component.stream-log." + StringHelper.camelCaseToDash(option))
-                    .collect(Collectors.toUnmodifiableSet());
-        } catch (IOException | DeserializationException e) {
-            throw new IllegalStateException("Cannot read " + CATALOG + " from the camel-stream-log jar.", e);
-        }
-    }
+    private final Set<String> names = OptionCatalog.COMPONENT.names().stream()
+            .map(option -> "camel.component.stream-log." + option)
+            .collect(Collectors.toUnmodifiableSet());
 
     @Override
     public Set<String> getPropertyNames() {

@@ -1,11 +1,12 @@
 package io.streamlog.camel.internal.options;
 
+import io.streamlog.internal.text.Text;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.Optional;
 
 /** What to use in place of the options that people bring along from other queues and logs. */
-final class ForeignOptions {
+final class MigrationHints {
     private static final Map<String, String> ADVICE = new HashMap<>();
 
     static {
@@ -47,7 +48,7 @@ final class ForeignOptions {
         advise(seda + "Use block-timeout, with a unit.", "offerTimeout");
         advise(seda + "Use on-limit: drop-oldest, reject or block.", "discardWhenFull");
         advise(seda + "Every consumer gets every message; give each its own consumer-name.", "multipleConsumers");
-        advise(seda + "Use offset=next to pass over what is stored.", "purgeWhenStopping");
+        advise(seda + "Use offset=next to skip what is stored.", "purgeWhenStopping");
         advise(seda + "There is no reply; block-timeout limits a blocked send.", "waitForTaskToComplete", "timeout");
         advise(seda + "Leave it out: messages wait for their consumers.", "failIfNoConsumers", "discardIfNoConsumers");
         advise(seda + "Leave it out: consumers are woken when a message arrives.", "pollTimeout");
@@ -56,15 +57,15 @@ final class ForeignOptions {
         advise("Name the header, as in filter.type=click,view.", "filter", "filter.");
     }
 
-    private ForeignOptions() {}
+    private MigrationHints() {}
 
     static Optional<String> adviceFor(String option) {
-        return Optional.ofNullable(ADVICE.get(OptionNames.fold(option)));
+        return Optional.ofNullable(ADVICE.get(Text.fold(option)));
     }
 
     private static void advise(String advice, String... options) {
         for (String option : options) {
-            ADVICE.put(OptionNames.fold(option), advice);
+            ADVICE.put(Text.fold(option), advice);
         }
     }
 }

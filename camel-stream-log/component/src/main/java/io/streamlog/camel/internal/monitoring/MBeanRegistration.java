@@ -1,6 +1,6 @@
 package io.streamlog.camel.internal.monitoring;
 
-import io.streamlog.camel.internal.streams.Streams;
+import io.streamlog.camel.internal.streams.StreamRegistry;
 import java.lang.management.ManagementFactory;
 import java.util.Arrays;
 import javax.management.InstanceAlreadyExistsException;
@@ -15,19 +15,19 @@ import javax.management.ObjectName;
 import javax.management.StandardMBean;
 
 /** Puts a {@link ManagedStore} into the platform's MBean server, with the help that its interface gives. */
-final class StoreRegistration extends StandardMBean {
+final class MBeanRegistration extends StandardMBean {
 
-    private StoreRegistration(StoreMXBean store) {
+    private MBeanRegistration(StoreMXBean store) {
         super(store, StoreMXBean.class, true);
     }
 
     /** Returns what removes it again. */
-    static Runnable register(String context, String component, Streams streams, Sampler sampler) {
+    static Runnable register(String context, String component, StreamRegistry streams, MetricsSampler sampler) {
         MBeanServer server = ManagementFactory.getPlatformMBeanServer();
         ManagedStore store = new ManagedStore(streams, sampler);
         String name =
                 "io.streamlog:type=Store,context=" + ObjectName.quote(context) + ",name=" + ObjectName.quote(component);
-        ObjectName registered = registerUnderFreeName(server, new StoreRegistration(store), name);
+        ObjectName registered = registerUnderFreeName(server, new MBeanRegistration(store), name);
         return () -> {
             store.stop();
             unregister(server, registered);
@@ -35,7 +35,7 @@ final class StoreRegistration extends StandardMBean {
     }
 
     /** Applications in one JVM often give their CamelContexts the same name. */
-    private static ObjectName registerUnderFreeName(MBeanServer server, StoreRegistration bean, String name) {
+    private static ObjectName registerUnderFreeName(MBeanServer server, MBeanRegistration bean, String name) {
         for (int instance = 1; ; instance++) {
             try {
                 ObjectName candidate = new ObjectName(instance == 1 ? name : name + ",instance=" + instance);

@@ -11,46 +11,46 @@ import org.apache.camel.util.json.JsonArray;
 import org.apache.camel.util.json.JsonObject;
 import org.jspecify.annotations.Nullable;
 
-/** The {@link Figures} as a page of Camel's developer console. */
-final class StreamConsole extends AbstractDevConsole {
-    private final Sampler sampler;
+/** The {@link MetricsSnapshot} as a page of Camel's developer console. */
+final class StreamDevConsole extends AbstractDevConsole {
+    private final MetricsSampler sampler;
 
-    private StreamConsole(String id, Sampler sampler) {
+    private StreamDevConsole(String id, MetricsSampler sampler) {
         super("camel", id, "Stream Log", "Directories, streams and consumers of the " + id + " component");
         this.sampler = sampler;
     }
 
     /** Returns what removes it again. */
-    static Runnable register(CamelContext context, String component, Sampler sampler) {
+    static Runnable register(CamelContext context, String component, MetricsSampler sampler) {
         DevConsoleRegistry registry = DevConsoleRegistry.get(context);
-        StreamConsole console = new StreamConsole(component, sampler);
+        StreamDevConsole console = new StreamDevConsole(component, sampler);
         registry.register(console);
         return () -> registry.unregister(console);
     }
 
     @Override
     protected Map<String, Object> doCallJson(Map<String, Object> options) {
-        return toJson(sampler.figures());
+        return toJson(sampler.snapshot());
     }
 
     @Override
     protected String doCallText(Map<String, Object> options) {
-        Figures figures = sampler.figures();
+        MetricsSnapshot metrics = sampler.snapshot();
         StringBuilder text = new StringBuilder("Directories:\n");
-        figures.directories().values().forEach(it -> line(text, it.path(), describe(it), it.problem()));
+        metrics.directories().values().forEach(it -> line(text, it.path(), describe(it), it.problem()));
         text.append("Streams:\n");
-        figures.streams().values().forEach(it -> line(text, it.name(), describe(it), it.problem()));
+        metrics.streams().values().forEach(it -> line(text, it.name(), describe(it), it.problem()));
         text.append("Consumers:\n");
-        figures.consumers().forEach((key, it) -> line(text, key, describe(it), it.problem()));
+        metrics.consumers().forEach((key, it) -> line(text, key, describe(it), it.problem()));
         return text.toString();
     }
 
-    private static String describe(Figures.Directory directory) {
+    private static String describe(MetricsSnapshot.Directory directory) {
         return directory.state() + ", " + Units.formatSize(directory.freeBytes()) + " free of "
                 + Units.formatSize(directory.totalBytes());
     }
 
-    private static String describe(Figures.Stream stream) {
+    private static String describe(MetricsSnapshot.Stream stream) {
         Long bytes = stream.bytes();
         Long age = stream.oldestAgeMillis();
         String size = bytes == null ? "size unknown" : stream.messages() + " messages, " + Units.formatSize(bytes);
@@ -59,21 +59,21 @@ final class StreamConsole extends AbstractDevConsole {
                 + stream.deleted().total() + " deleted";
     }
 
-    private static String describe(Figures.Consumer consumer) {
+    private static String describe(MetricsSnapshot.Consumer consumer) {
         return consumer.state() + ", lag " + consumer.lag() + ", " + consumer.retries() + " retries, "
                 + consumer.skipped() + " skipped";
     }
 
-    private static void line(StringBuilder text, String subject, String figures, @Nullable String problem) {
-        String line = subject + ": " + figures + (problem == null ? "" : " (" + problem + ")");
+    private static void line(StringBuilder text, String subject, String summary, @Nullable String problem) {
+        String line = subject + ": " + summary + (problem == null ? "" : " (" + problem + ")");
         // Paths, route ids and exceptions' messages are the user's text, and this page is read in terminals.
         text.append("    ").append(line.replaceAll("\\p{Cc}", " ")).append('\n');
     }
 
-    private static JsonObject toJson(Record figures) {
+    private static JsonObject toJson(Record metrics) {
         JsonObject json = new JsonObject();
-        for (RecordComponent component : figures.getClass().getRecordComponents()) {
-            Object value = valueOf(figures, component);
+        for (RecordComponent component : metrics.getClass().getRecordComponents()) {
+            Object value = valueOf(metrics, component);
             if (value instanceof Map<?, ?> rows) {
                 JsonArray array = new JsonArray();
                 rows.values().forEach(row -> array.add(toJson((Record) row)));
@@ -85,9 +85,9 @@ final class StreamConsole extends AbstractDevConsole {
         return json;
     }
 
-    private static @Nullable Object valueOf(Record figures, RecordComponent component) {
+    private static @Nullable Object valueOf(Record metrics, RecordComponent component) {
         try {
-            return component.getAccessor().invoke(figures);
+            return component.getAccessor().invoke(metrics);
         } catch (ReflectiveOperationException e) {
             throw new IllegalStateException("Cannot read " + component, e);
         }

@@ -1,5 +1,6 @@
 package io.streamlog.camel.internal.options;
 
+import io.streamlog.internal.text.Text;
 import java.io.File;
 import java.nio.file.InvalidPathException;
 import java.nio.file.Path;
@@ -16,29 +17,29 @@ import org.slf4j.LoggerFactory;
  *
  * @param paths absolute and normalised, in the order given
  */
-public record Directories(Set<Path> paths) {
+public record DataDirectories(Set<Path> paths) {
     private static final String FORMS = "Use one path, or several separated by commas.";
-    private static final Logger LOG = LoggerFactory.getLogger(Directories.class);
+    private static final Logger LOG = LoggerFactory.getLogger(DataDirectories.class);
     private static final Set<String> WARNED = ConcurrentHashMap.newKeySet();
 
-    public static Directories of(Path directory) {
-        return new Directories(Set.of(directory.toAbsolutePath().normalize()));
+    public static DataDirectories of(Path directory) {
+        return new DataDirectories(Set.of(directory.toAbsolutePath().normalize()));
     }
 
-    public static Directories parse(String text) {
+    public static DataDirectories parse(String text) {
         Set<Path> paths = new LinkedHashSet<>();
         for (String part : text.split(",", -1)) {
             // A blank would mean the working directory, and usually comes from a placeholder that is not set.
             if (part.isBlank()) {
-                throw Errors.invalid("directory", text, FORMS);
+                throw OptionErrors.invalid("directory", text, FORMS);
             }
             try {
                 paths.add(expandHome(part.strip()).toAbsolutePath().normalize());
             } catch (InvalidPathException e) {
-                throw Errors.invalid("directory", text, e.getReason() + ". " + FORMS);
+                throw OptionErrors.invalid("directory", text, e.getReason() + ". " + FORMS);
             }
         }
-        return new Directories(Collections.unmodifiableSet(paths));
+        return new DataDirectories(Collections.unmodifiableSet(paths));
     }
 
     /** Release 0.1.0 took {@code ~} and {@code #} literally, and the streams that it put there must not seem to vanish. */
@@ -49,7 +50,7 @@ public record Directories(Set<Path> paths) {
             LOG.warn(
                     "The directory {} is taken literally, because {} exists. Move its streams to the directory that"
                             + " you meant and delete it, or write ./ before the name to keep it.",
-                    Errors.quote(text),
+                    Text.quote(text),
                     literal);
         }
         return exists;
@@ -61,7 +62,7 @@ public record Directories(Set<Path> paths) {
             return path;
         }
         if (!path.startsWith("~")) {
-            throw Errors.invalid(
+            throw OptionErrors.invalid(
                     "directory",
                     text,
                     "Use ~/ for your home directory, a #bean only as the whole value, or ./ before a name that is meant"

@@ -2,10 +2,14 @@ package io.streamlog.camel.internal.streams;
 
 import io.streamlog.StreamSettings;
 import io.streamlog.StreamStore;
-import io.streamlog.camel.internal.options.Directories;
+import io.streamlog.camel.internal.options.DataDirectories;
 import io.streamlog.camel.internal.options.StreamOptions;
+import io.streamlog.internal.client.DefaultStreamLog;
+import io.streamlog.internal.concurrent.Closer;
+import io.streamlog.internal.concurrent.TimerPool;
 import java.nio.file.Path;
 import java.time.Clock;
+import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -17,22 +21,21 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /** A component's stores, one for each value of {@code directory}, and the threads that they share. Thread-safe. */
-public final class Stores {
-    private static final Logger LOG = LoggerFactory.getLogger(Stores.class);
+public final class StoreManager {
+    private static final Logger LOG = LoggerFactory.getLogger(StoreManager.class);
     private static final String DEFAULT_DIRECTORY = "stream-log-data";
-    private static final int THREADS = 3;
 
     private final StreamOptions defaults;
-    private final Map<Directories, StreamStore> stores = new LinkedHashMap<>();
+    private final Map<DataDirectories, StreamStore> stores = new LinkedHashMap<>();
     private StreamSettings defaultsInForce = StreamSettings.defaults();
     private StreamSettings defaultsLastSeen = defaultsInForce;
     private Clock clock = Clock.systemUTC();
-    private @Nullable Directories forced;
+    private @Nullable DataDirectories forced;
     private @Nullable ExecutorServiceManager executors;
     private @Nullable ScheduledExecutorService scheduler;
     private boolean retentionDeferred = true;
 
-    Stores(StreamOptions defaults) {
+    StoreManager(StreamOptions defaults) {
         this.defaults = defaults;
     }
 
@@ -42,7 +45,7 @@ public final class Stores {
     }
 
     /** Returns the open stores, and the component's own even if no endpoint has needed it yet. */
-    public synchronized List<StreamStore> allWithOwn() {
+    public synchronized List<StreamStore> allIncludingDefault() {
         if (stores.isEmpty() || defaults.toDirectories() != null) {
             open(null);
         }
@@ -58,7 +61,7 @@ public final class Stores {
     }
 
     public synchronized void forceDirectory(@Nullable Path directory) {
-        forced = directory == null ? null : Directories.of(directory);
+        forced = directory == null ? null : DataDirectories.of(directory);
     }
 
     synchronized void start(ExecutorServiceManager executors) {
@@ -71,30 +74,35 @@ public final class Stores {
     }
 
     /** Returns the component's defaults, which the first store to open fixes until the component stops. */
-    synchronized StreamSettings defaultSettings() {
-        StreamSettings stated = defaults.toSettings();
+    private StreamSettings defaultSettings() {
+        StreamSettings configured = defaults.toSettings();
         if (stores.isEmpty()) {
-            defaultsInForce = stated;
-        } else if (!stated.equals(defaultsLastSeen)) {
+            defaultsInForce = configured;
+        } else if (!configured.equals(defaultsLastSeen)) {
             LOG.warn(
                     "The stream-log component's options were changed while streams are in use. They apply from its next"
                             + " start; set them before the CamelContext starts.");
         }
-        defaultsLastSeen = stated;
+        defaultsLastSeen = configured;
         return defaultsInForce;
     }
 
-    /** Returns where a stream is kept if its endpoints state this. */
-    synchronized Directories resolve(@Nullable Directories stated) {
+    /** Returns where a stream is kept if its endpoints set this. */
+    synchronized DataDirectories resolve(@Nullable DataDirectories configured) {
         if (forced != null) {
             return forced;
         }
-        Directories chosen = stated != null ? stated : defaults.toDirectories();
-        return chosen != null ? chosen : Directories.parse(DEFAULT_DIRECTORY);
+        DataDirectories chosen = configured != null ? configured : defaults.toDirectories();
+        return chosen != null ? chosen : DataDirectories.parse(DEFAULT_DIRECTORY);
     }
 
-    synchronized StreamStore open(@Nullable Directories stated) {
-        Directories directories = resolve(stated);
+    synchronized DefaultStreamLog openStream(String name, @Nullable DataDirectories configured) {
+        defaultSettings(); // Warns if they were changed too late to apply.
+        return (DefaultStreamLog) open(configured).stream(name);
+    }
+
+    private StreamStore open(@Nullable DataDirectories configured) {
+        DataDirectories directories = resolve(configured);
         StreamStore store = stores.get(directories);
         if (store == null) {
             StreamStore.Builder builder = StreamStore.builder(List.copyOf(directories.paths()))
@@ -108,11 +116,12 @@ public final class Stores {
     }
 
     private ScheduledExecutorService scheduler() {
-        if (executors == null) {
+        ExecutorServiceManager threads = executors;
+        if (threads == null) {
             throw new IllegalStateException("The stream-log component is not started. Start the CamelContext first.");
         }
         if (scheduler == null) {
-            scheduler = executors.newScheduledThreadPool(this, "StreamLog", THREADS);
+            scheduler = new TimerPool(task -> threads.newThread("StreamLog", task));
         }
         return scheduler;
     }
@@ -128,38 +137,19 @@ public final class Stores {
 
     /** Closes every store, even if the last flush of one fails. */
     void stop() {
-        List<StreamStore> closing;
-        ExecutorServiceManager manager;
-        ScheduledExecutorService threads;
+        List<Runnable> steps = new ArrayList<>();
         synchronized (this) {
-            closing = all();
-            manager = executors;
-            threads = scheduler;
+            stores.values().forEach(store -> steps.add(store::close));
+            if (scheduler != null) {
+                steps.add(scheduler::shutdownNow);
+            }
             stores.clear();
             executors = null;
             scheduler = null;
             retentionDeferred = true;
         }
-        Throwable failure = null;
-        for (StreamStore store : closing) {
-            try {
-                store.close();
-            } catch (RuntimeException | Error e) {
-                if (failure == null) {
-                    failure = e;
-                } else if (!failure.equals(e)) {
-                    failure.addSuppressed(e);
-                }
-            }
-        }
-        if (manager != null && threads != null) {
-            manager.shutdownNow(threads);
-        }
-        if (failure instanceof Error error) {
-            throw error;
-        }
-        if (failure != null) {
-            throw (RuntimeException) failure;
-        }
+        Closer closer = new Closer();
+        steps.forEach(closer::run);
+        closer.throwIfFailed();
     }
 }

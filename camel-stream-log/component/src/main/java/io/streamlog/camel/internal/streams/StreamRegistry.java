@@ -1,8 +1,11 @@
 package io.streamlog.camel.internal.streams;
 
+import io.streamlog.StreamSettings;
 import io.streamlog.StreamStore;
-import io.streamlog.camel.internal.options.Errors;
 import io.streamlog.camel.internal.options.StreamOptions;
+import io.streamlog.camel.internal.streams.StreamReference.Lease;
+import io.streamlog.internal.client.DefaultStreamLog;
+import io.streamlog.internal.text.Names;
 import java.util.Collection;
 import java.util.HashSet;
 import java.util.List;
@@ -10,7 +13,6 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
-import java.util.regex.Pattern;
 import org.apache.camel.CamelContext;
 import org.apache.camel.EndpointAware;
 import org.apache.camel.Route;
@@ -21,24 +23,23 @@ import org.apache.camel.support.service.ServiceHelper;
 import org.jspecify.annotations.Nullable;
 
 /** Everything that one component's endpoints share. It lasts through stops and starts of the component. Thread-safe. */
-public final class Streams extends LifecycleStrategySupport {
-    // The store checks names too, but none is chosen yet when an endpoint is created, and a bad name must leave no
-    // entry.
-    private static final Pattern NAME = Pattern.compile("[A-Za-z0-9_-][A-Za-z0-9._-]{0,199}");
+public final class StreamRegistry extends LifecycleStrategySupport {
+    private static final String STORE_OF = "StreamLogComponent.storeOf";
 
-    private final Stores stores;
-    private final Startup startup;
-    private final Shutdown shutdown = new Shutdown();
-    private final DeadLetters deadLetters = new DeadLetters();
+    private final StoreManager stores;
+    private final StartupCoordinator startup;
+    private final ShutdownTracker shutdown = new ShutdownTracker();
+    private final DeadLetterTracker deadLetters = new DeadLetterTracker();
     private final HeaderWarnings headerWarnings = new HeaderWarnings();
-    private final Map<String, SharedStream> byName = new ConcurrentHashMap<>();
-
-    private final Set<ConsumerView> consumers = ConcurrentHashMap.newKeySet();
+    private final Map<String, StreamReference> byName = new ConcurrentHashMap<>();
+    // The application never says when it is done with a stream that it got from storeOf.
+    private final Map<String, Lease> storeLeases = new ConcurrentHashMap<>();
+    private final Set<MonitoredConsumer> consumers = ConcurrentHashMap.newKeySet();
     private volatile @Nullable CamelContext context;
 
-    public Streams(StreamOptions defaults) {
-        stores = new Stores(defaults);
-        startup = new Startup(stores);
+    public StreamRegistry(StreamOptions defaults) {
+        stores = new StoreManager(defaults);
+        startup = new StartupCoordinator(stores);
     }
 
     public void start(CamelContext camelContext) throws Exception {
@@ -62,7 +63,10 @@ public final class Streams extends LifecycleStrategySupport {
         try {
             stores.stop();
         } finally {
-            byName.values().forEach(SharedStream::leaveStore);
+            byName.values().forEach(StreamReference::detach);
+            storeLeases.values().forEach(Lease::close);
+            storeLeases.clear();
+            byName.values().forEach(StreamReference::evictIfUnused);
         }
     }
 
@@ -74,7 +78,7 @@ public final class Streams extends LifecycleStrategySupport {
         if (camelContext == null || camelContext.isStopping()) {
             return;
         }
-        Set<String> uris = new HashSet<>();
+        Set<String> uris = new HashSet<>(Set.of(STORE_OF));
         for (Route route : camelContext.getRoutes()) {
             if (!removed.contains(route)) {
                 uris.add(route.getEndpoint().toString());
@@ -87,7 +91,10 @@ public final class Streams extends LifecycleStrategySupport {
                 }
             }
         }
-        byName.values().forEach(stream -> stream.retainEndpoints(uris));
+        byName.values().stream()
+                .flatMap(reference -> reference.leases().stream())
+                .filter(lease -> !lease.active && !uris.contains(lease.spec.uri()))
+                .forEach(Lease::close);
     }
 
     public boolean isStarted() {
@@ -95,35 +102,39 @@ public final class Streams extends LifecycleStrategySupport {
     }
 
     public StreamStore storeOf(String stream) {
-        return named(stream).open().store();
+        StreamSpec spec = new StreamSpec(this, stream, STORE_OF, null, StreamSettings.defaults());
+        return storeLeases
+                .computeIfAbsent(stream, name -> spec.declare())
+                .open()
+                .store();
     }
 
-    /** Returns the streams that endpoints have used since the component started. */
-    public List<OpenStream> inUse() {
+    /** Returns the streams that are in use, and the existing ones that have been since the component started. */
+    public List<DefaultStreamLog> inUse() {
         return byName.values().stream()
-                .map(SharedStream::ifOpen)
+                .map(StreamReference::logIfOpen)
                 .filter(Objects::nonNull)
                 .toList();
     }
 
     /** Returns the live set of started consumers, and of failed ones until their route is restarted or removed. */
-    public Set<ConsumerView> consumers() {
+    public Set<MonitoredConsumer> consumers() {
         return consumers;
     }
 
-    public Stores stores() {
+    public StoreManager stores() {
         return stores;
     }
 
-    public Startup startup() {
+    public StartupCoordinator startup() {
         return startup;
     }
 
-    public Shutdown shutdown() {
+    public ShutdownTracker shutdown() {
         return shutdown;
     }
 
-    public DeadLetters deadLetters() {
+    public DeadLetterTracker deadLetters() {
         return deadLetters;
     }
 
@@ -131,11 +142,25 @@ public final class Streams extends LifecycleStrategySupport {
         return headerWarnings;
     }
 
-    SharedStream named(String name) {
-        if (!NAME.matcher(name).matches()) {
-            throw Errors.invalid("stream name", name, "Use 1 to 200 of A-Z a-z 0-9 . _ - and do not start with a dot.");
+    /** Returns how many names are remembered, whether their streams are open or not. */
+    public int size() {
+        return byName.size();
+    }
+
+    Lease lease(StreamSpec spec, boolean active) {
+        // The store checks names too, but none is chosen yet when an endpoint is created.
+        Names.check("stream", spec.name());
+        Lease lease = null;
+        while (lease == null) {
+            StreamReference reference = byName.computeIfAbsent(
+                    spec.name(), name -> new StreamReference(name, stores, evicted -> byName.remove(name, evicted)));
+            try {
+                lease = reference.tryLease(spec, active);
+            } finally {
+                reference.evictIfUnused();
+            }
         }
-        return byName.computeIfAbsent(name, unused -> new SharedStream(name, stores));
+        return lease;
     }
 
     private List<LifecycleStrategy> listeners() {

@@ -7,8 +7,8 @@ import io.streamlog.StoredMessage;
 import io.streamlog.StreamInfo;
 import io.streamlog.StreamReader;
 import io.streamlog.camel.StreamLogConstants;
-import io.streamlog.camel.internal.streams.Claim;
-import io.streamlog.camel.internal.streams.OpenStream;
+import io.streamlog.camel.internal.streams.StreamReference.Lease;
+import io.streamlog.internal.client.DefaultStreamLog;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
@@ -18,13 +18,13 @@ import org.apache.camel.Exchange;
 import org.apache.camel.spi.BrowsableEndpoint.BrowseStatus;
 
 /** Shows what an endpoint's consumer would receive next, and changes nothing. */
-public final class Browser {
+public final class StreamBrowser {
     private final Endpoint endpoint;
-    private final ExchangeMapper source;
+    private final ExchangeMapper mapper;
 
-    public Browser(Endpoint endpoint, ExchangeMapper source) {
+    public StreamBrowser(Endpoint endpoint, ExchangeMapper mapper) {
         this.endpoint = endpoint;
-        this.source = source;
+        this.mapper = mapper;
     }
 
     public static BrowseStatus statusOf(List<Exchange> exchanges) {
@@ -37,37 +37,37 @@ public final class Browser {
     /** Returns up to {@code limit} exchanges; fewer once they hold as much memory as a consumer may. */
     public List<Exchange> browse(int limit, Predicate<Exchange> filter) {
         List<Exchange> exchanges = new ArrayList<>();
-        long room = source.plan().subscription().maxInFlightBytes();
-        try (Claim claim = source.reference().use();
-                StreamReader reader = read(claim.open())) {
-            for (StoredMessage stored; exchanges.size() < limit && room > 0 && (stored = reader.next()) != null; ) {
+        long bytesLeft = mapper.config().subscription().maxInFlightBytes();
+        try (Lease lease = mapper.spec().acquire();
+                StreamReader reader = read(lease.open())) {
+            for (StoredMessage stored;
+                    exchanges.size() < limit && bytesLeft > 0 && (stored = reader.next()) != null; ) {
                 Exchange exchange = endpoint.createExchange();
-                source.fill(exchange, stored, 1);
+                mapper.fill(exchange, stored, 1);
                 if (filter.test(exchange)) {
                     exchanges.add(exchange);
-                    room -= stored.size();
+                    bytesLeft -= stored.size();
                 }
             }
         }
         return exchanges;
     }
 
-    private StreamReader read(OpenStream stream) {
-        ReadOptions stated = source.plan().subscription().read();
-        return stream.log()
-                .read(ReadOptions.from(storedPosition(stream).orElse(stated.start()))
-                        .withUntil(stated.until().orElse(Position.end()))
-                        .withFilter(stated.filter())
-                        .withOnCorruption(stated.onCorruption()));
+    private StreamReader read(DefaultStreamLog stream) {
+        ReadOptions configured = mapper.config().subscription().read();
+        return stream.read(ReadOptions.from(storedPosition(stream).orElse(configured.start()))
+                .withUntil(configured.until().orElse(Position.end()))
+                .withFilter(configured.filter())
+                .withOnCorruption(configured.onCorruption()));
     }
 
-    private Optional<Position> storedPosition(OpenStream stream) {
-        String name = source.consumerName();
+    private Optional<Position> storedPosition(DefaultStreamLog stream) {
+        String name = mapper.consumerName();
         if (name == null) {
             return Optional.empty();
         }
         try {
-            StreamInfo info = stream.store().admin().describe(stream.log().name());
+            StreamInfo info = stream.store().admin().describe(stream.name());
             return info.consumers().stream()
                     .filter(consumer -> consumer.name().equals(name))
                     .map(consumer -> Position.offset(Math.max(info.firstOffset(), consumer.position())))

@@ -8,13 +8,13 @@ import java.util.concurrent.TimeoutException;
 import org.jspecify.annotations.Nullable;
 
 /** How the latest run of an endpoint's consumers ended. Thread-safe. */
-public final class Completion {
+public final class CompletionTracker {
     private final String uri;
     private boolean everStarted;
     private int running;
     private @Nullable Throwable failure;
 
-    public Completion(String uri) {
+    public CompletionTracker(String uri) {
         this.uri = uri;
     }
 
@@ -27,7 +27,7 @@ public final class Completion {
                 throw new TimeoutException(uri + " did not complete within "
                         + Units.formatDuration(timeout.isNegative() ? Duration.ZERO : timeout) + ": "
                         + (everStarted
-                                ? "its consumer has not finished everything before until."
+                                ? "its consumer has not acknowledged everything before until."
                                 : "no route has started to consume from it."));
             }
             TimeUnit.NANOSECONDS.timedWait(this, left);
@@ -56,6 +56,6 @@ public final class Completion {
     }
 
     void stoppedEarly() {
-        ended(new StreamLogException("The consumer of " + uri + " was stopped before it had finished."));
+        ended(new StreamLogException("The consumer of " + uri + " was stopped before it had completed."));
     }
 }

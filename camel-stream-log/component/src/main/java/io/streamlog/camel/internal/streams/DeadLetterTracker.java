@@ -17,7 +17,7 @@ import org.jspecify.annotations.Nullable;
  * was dead-lettered, so only its events tell the two apart. Events cost every route some time, and are therefore
  * listened to only once there are both a dead letter channel and a stream consumer. Thread-safe.
  */
-public final class DeadLetters extends LifecycleStrategySupport {
+public final class DeadLetterTracker extends LifecycleStrategySupport {
     // By name, since the class is in a part of Camel that components do not compile against.
     private static final String DEAD_LETTER_CHANNEL = "org.apache.camel.processor.errorhandler.DeadLetterChannel";
     private static final String PROPERTY = "CamelStreamLogDeadLetterState";
@@ -27,10 +27,10 @@ public final class DeadLetters extends LifecycleStrategySupport {
     private boolean hasConsumer;
     private volatile @Nullable Notifier notifier;
 
-    DeadLetters() {}
+    DeadLetterTracker() {}
 
     /** Says that a consumer is starting. */
-    public synchronized void expectConsumer() {
+    public synchronized void onConsumerStart() {
         hasConsumer = true;
         listenIfNeeded();
     }
@@ -63,7 +63,7 @@ public final class DeadLetters extends LifecycleStrategySupport {
 
     @Override
     public synchronized void onRoutesAdd(Collection<Route> routes) {
-        hasChannel = hasChannel || routes.stream().anyMatch(DeadLetters::hasChannel);
+        hasChannel = hasChannel || routes.stream().anyMatch(DeadLetterTracker::hasChannel);
         listenIfNeeded();
     }
 

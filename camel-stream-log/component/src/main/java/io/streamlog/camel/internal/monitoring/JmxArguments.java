@@ -4,13 +4,14 @@ import io.streamlog.Position;
 import io.streamlog.Trim;
 import io.streamlog.TrimMode;
 import io.streamlog.Units;
-import io.streamlog.camel.internal.options.Errors;
+import io.streamlog.camel.internal.options.OptionErrors;
+import io.streamlog.internal.text.Text;
 import java.nio.file.Path;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /** Reads the text that a JMX client sends. Null counts as empty, and spaces around a value do not count. */
-final class Arguments {
+final class JmxArguments {
     private static final Pattern SEPARATOR = Pattern.compile("[,\\s]+");
 
     private enum Limit {
@@ -20,7 +21,7 @@ final class Arguments {
         MAX_MESSAGES
     }
 
-    private Arguments() {}
+    private JmxArguments() {}
 
     static String text(@Nullable String argument) {
         return argument == null ? "" : argument.strip();
@@ -34,7 +35,8 @@ final class Arguments {
     static Path directory(@Nullable String argument) {
         Path path = Path.of(text(argument));
         if (!path.isAbsolute()) {
-            throw Errors.invalid("directory", text(argument), "Use an absolute path on the application's machine.");
+            throw OptionErrors.invalid(
+                    "directory", text(argument), "Use an absolute path on the application's machine.");
         }
         return path;
     }
@@ -50,11 +52,11 @@ final class Arguments {
     static Trim limit(@Nullable String argument) {
         String[] parts = text(argument).split("=", 2);
         if (parts.length < 2) {
-            throw Errors.invalid(
+            throw OptionErrors.invalid(
                     "limit", text(argument), "Use one of before=1200, max-age=7D, max-bytes=1GB, max-messages=1000.");
         }
         Limit limit = Units.parseChoice("limit", parts[0].strip(), Limit.class);
-        String option = Words.of(limit);
+        String option = Text.kebab(limit);
         return switch (limit) {
             case BEFORE -> Trim.before(Position.parse(option, parts[1]));
             case MAX_AGE -> Trim.maxAge(Units.parseDuration(option, parts[1]));

@@ -7,9 +7,9 @@ import org.jspecify.annotations.Nullable;
  * The subscription that all polls of one endpoint share. Camel creates a polling consumer for each template and each
  * {@code pollEnrich}, and with a subscription each, all but one would be standbys. Thread-safe.
  */
-public final class PolledSubscription {
+public final class SharedPollingSession {
     private int users;
-    private @Nullable Reading reading;
+    private @Nullable ConsumerSession session;
 
     synchronized void join() {
         users++;
@@ -22,23 +22,23 @@ public final class PolledSubscription {
     }
 
     /** Returns the subscription, which is a new one if a restart of the component has closed the last. */
-    synchronized Reading get(ExchangeMapper source) {
+    synchronized ConsumerSession get(ExchangeMapper mapper) {
         if (users == 0) {
             throw new IllegalStateException(
-                    "The polling consumer of " + source.reference().uri() + " is not started.");
+                    "The polling consumer of " + mapper.spec().uri() + " is not started.");
         }
-        if (reading != null && reading.subscription().state() == Subscription.State.CLOSED) {
+        if (session != null && session.subscription().state() == Subscription.State.CLOSED) {
             close();
         }
-        if (reading == null) {
-            reading = Reading.open(source, null);
+        if (session == null) {
+            session = ConsumerSession.open(mapper, null);
         }
-        return reading;
+        return session;
     }
 
     private void close() {
-        Reading closing = reading;
-        reading = null;
+        ConsumerSession closing = session;
+        session = null;
         if (closing != null) {
             closing.close(null);
         }

@@ -6,9 +6,9 @@ import io.streamlog.ReadOptions;
 import io.streamlog.Subscription;
 import io.streamlog.camel.Acknowledgement;
 import io.streamlog.camel.StreamLogConstants;
-import io.streamlog.camel.internal.streams.Claim;
-import io.streamlog.camel.internal.streams.ConsumerView;
-import io.streamlog.camel.internal.streams.Shutdown;
+import io.streamlog.camel.internal.streams.MonitoredConsumer;
+import io.streamlog.camel.internal.streams.ShutdownTracker;
+import io.streamlog.camel.internal.streams.StreamReference.Lease;
 import java.util.Objects;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.LockSupport;
@@ -19,43 +19,43 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * A subscription with its claim on the stream, listed for monitoring while it is open or failed. It settles the
+ * A subscription with its lease on the stream, listed for monitoring while it is open or failed. It settles the
  * deliveries of routes and polls alike, and the methods that do so never throw. Thread-safe.
  */
-final class Reading implements ConsumerView {
-    private static final Logger LOG = LoggerFactory.getLogger(Reading.class);
+final class ConsumerSession implements MonitoredConsumer {
+    private static final Logger LOG = LoggerFactory.getLogger(ConsumerSession.class);
     private static final long FIRST_BACKOFF_NANOS = TimeUnit.MILLISECONDS.toNanos(10);
     private static final int MAX_BACKOFF_DOUBLINGS = 8;
 
-    private final ExchangeMapper source;
+    private final ExchangeMapper mapper;
     private final @Nullable String routeId;
-    private final Claim claim;
+    private final Lease lease;
     private final Subscription subscription;
     private volatile Subscription.@Nullable Status lastStatus;
     private volatile boolean failedWhileStopping;
 
-    private Reading(ExchangeMapper source, @Nullable String routeId, Claim claim, Subscription subscription) {
-        this.source = source;
+    private ConsumerSession(ExchangeMapper mapper, @Nullable String routeId, Lease lease, Subscription subscription) {
+        this.mapper = mapper;
         this.routeId = routeId;
-        this.claim = claim;
+        this.lease = lease;
         this.subscription = subscription;
     }
 
-    static Reading open(ExchangeMapper source, @Nullable String routeId) {
-        Claim claim = source.reference().use();
+    static ConsumerSession open(ExchangeMapper mapper, @Nullable String routeId) {
+        Lease lease = mapper.spec().acquire();
         Subscription subscription = null;
         try {
-            subscription = claim.open().log().subscribe(source.plan().subscription());
-            Reading reading = new Reading(source, routeId, claim, subscription);
-            source.streams().deadLetters().expectConsumer();
+            subscription = lease.open().subscribe(mapper.config().subscription());
+            ConsumerSession session = new ConsumerSession(mapper, routeId, lease, subscription);
+            mapper.streams().deadLetters().onConsumerStart();
             if (routeId != null) {
-                forgetFailed(source, routeId);
+                unregisterFailed(mapper, routeId);
             }
-            reading.logStart();
-            source.streams().consumers().add(reading);
-            return reading;
+            session.logStart();
+            mapper.streams().consumers().add(session);
+            return session;
         } catch (RuntimeException | Error e) {
-            try (claim) {
+            try (lease) {
                 if (subscription != null) {
                     subscription.close();
                 }
@@ -65,8 +65,8 @@ final class Reading implements ConsumerView {
     }
 
     /** Stops listing the earlier consumer of a route. */
-    static void forgetFailed(ExchangeMapper source, String routeId) {
-        source.streams().consumers().removeIf(consumer -> routeId.equals(consumer.routeId()));
+    static void unregisterFailed(ExchangeMapper mapper, String routeId) {
+        mapper.streams().consumers().removeIf(consumer -> routeId.equals(consumer.routeId()));
     }
 
     Subscription subscription() {
@@ -75,8 +75,8 @@ final class Reading implements ConsumerView {
 
     /** Fills an exchange from a delivery. */
     void fill(Exchange exchange, Delivery delivery, Endpoint endpoint) {
-        source.fill(exchange, delivery, endpoint);
-        if (source.plan().manualAck()) {
+        mapper.fill(exchange, delivery, endpoint);
+        if (mapper.config().manualAck()) {
             exchange.getIn().setHeader(StreamLogConstants.ACK, new ManualAck(delivery));
         }
     }
@@ -85,7 +85,7 @@ final class Reading implements ConsumerView {
     @Nullable
     Throwable failureOf(Exchange exchange) {
         try {
-            return source.failureOf(exchange);
+            return mapper.failureOf(exchange);
         } catch (RuntimeException | Error e) {
             return e;
         }
@@ -94,7 +94,7 @@ final class Reading implements ConsumerView {
     /** Settles the delivery of an exchange that is done. */
     void complete(Delivery delivery, @Nullable Throwable failure, boolean stopping) {
         if (failure == null) {
-            if (!source.plan().manualAck()) {
+            if (!mapper.config().manualAck()) {
                 settle(delivery, true, null);
             }
         } else if (stopping) {
@@ -113,12 +113,12 @@ final class Reading implements ConsumerView {
 
     /** Returns whether the polling exchange, or else this consumer's route, is being stopped. */
     boolean isStopping(@Nullable Exchange polling) {
-        Shutdown shutdown = source.streams().shutdown();
+        ShutdownTracker shutdown = mapper.streams().shutdown();
         return polling == null ? shutdown.isStopping(routeId) : shutdown.awaits(polling);
     }
 
     /** Returns whether delivery must wait for a stop to end, as it would only repeat a message that failed during it. */
-    boolean isHeldBack(@Nullable Exchange polling) {
+    boolean isPausedForStop(@Nullable Exchange polling) {
         if (failedWhileStopping && !isStopping(polling)) {
             failedWhileStopping = false;
         }
@@ -146,7 +146,7 @@ final class Reading implements ConsumerView {
         }
     }
 
-    /** Repeats a call that throws, since the delivery would otherwise stay in flight for good. Allocates nothing. */
+    /** Repeats a call that throws, since the delivery would otherwise stay in flight for ever. Allocates nothing. */
     private void settle(Delivery delivery, boolean ack, @Nullable Throwable failure) {
         for (int attempt = 1; ; attempt++) {
             try {
@@ -172,24 +172,24 @@ final class Reading implements ConsumerView {
         if (lastStatus != null) {
             return;
         }
-        try (claim;
+        try (lease;
                 subscription) {
             lastStatus = finalStatus(subscription.status(), failure);
         } finally {
             if (failure == null || routeId == null) {
-                source.streams().consumers().remove(this);
+                mapper.streams().consumers().remove(this);
             }
         }
     }
 
     @Override
     public String stream() {
-        return source.reference().name();
+        return mapper.spec().name();
     }
 
     @Override
     public @Nullable String consumerName() {
-        return source.consumerName();
+        return mapper.consumerName();
     }
 
     @Override
@@ -216,7 +216,7 @@ final class Reading implements ConsumerView {
     }
 
     private void logStart() {
-        ReadOptions read = source.plan().subscription().read();
+        ReadOptions read = mapper.config().subscription().read();
         if (read.start() instanceof Position.Timestamp || read.until().orElse(null) instanceof Position.Timestamp) {
             LOG.info(
                     "Reading stream '{}' from {}{} (a time without a zone is UTC).",

@@ -1,10 +1,11 @@
 package io.streamlog.camel.internal.streams;
 
 import io.streamlog.Subscription;
+import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /** What monitoring sees of a consumer, from its start to its stop. Thread-safe. */
-public interface ConsumerView {
+public interface MonitoredConsumer {
     String stream();
 
     /** Returns null if the consumer stores no position. */
@@ -17,4 +18,9 @@ public interface ConsumerView {
 
     /** Returns the status now, or as it was when the consumer stopped. */
     Subscription.Status status();
+
+    /** Returns the consumer name or a stand-in, which no name can equal because names hold no colon or bracket. */
+    default String label() {
+        return Objects.requireNonNullElse(consumerName(), routeId() == null ? "(poll)" : "route:" + routeId());
+    }
 }

@@ -2,7 +2,6 @@ package io.streamlog.camel.internal.monitoring;
 
 import io.streamlog.Inspection;
 import io.streamlog.StreamInfo;
-import io.streamlog.TrimResult;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
@@ -10,9 +9,9 @@ import java.util.Objects;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
-/** The results of JMX operations, in types that an MXBean can send. Their components' names are kept for good. */
-public final class Reports {
-    private Reports() {}
+/** Core's results with paths and times as text, which an MXBean can send. Their components' names never change. */
+public final class JmxResults {
+    private JmxResults() {}
 
     public record Description(
             String name,
@@ -24,7 +23,7 @@ public final class Reports {
             String settings,
             @Nullable String writer,
             List<Segment> segments,
-            List<Consumer> consumers) {}
+            List<StreamInfo.Consumer> consumers) {}
 
     public record Segment(
             long firstOffset,
@@ -34,17 +33,6 @@ public final class Reports {
             @Nullable String firstTimestamp,
             @Nullable String lastTimestamp,
             boolean sealed) {}
-
-    public record Consumer(String name, long position, long lag) {}
-
-    public record Trimmed(
-            String stream,
-            int segments,
-            long messages,
-            long bytes,
-            long firstOffset,
-            int sparedSegments,
-            List<String> unreadBy) {}
 
     public record Inspected(String stream, int segments, long messages, List<Damage> damage, List<String> setAside) {}
 
@@ -60,21 +48,8 @@ public final class Reports {
                 info.bytes(),
                 asQuery(info.settings().stated()),
                 info.writer(),
-                info.segments().stream().map(Reports::segmentOf).toList(),
-                info.consumers().stream()
-                        .map(named -> new Consumer(named.name(), named.position(), named.lag()))
-                        .toList());
-    }
-
-    static Trimmed of(TrimResult result) {
-        return new Trimmed(
-                result.stream(),
-                result.segments(),
-                result.messages(),
-                result.bytes(),
-                result.firstOffset(),
-                result.sparedSegments(),
-                result.unreadBy());
+                info.segments().stream().map(JmxResults::segmentOf).toList(),
+                info.consumers());
     }
 
     static Inspected of(Inspection inspection) {

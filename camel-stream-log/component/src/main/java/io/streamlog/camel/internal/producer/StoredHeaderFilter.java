@@ -1,7 +1,7 @@
 package io.streamlog.camel.internal.producer;
 
 import io.streamlog.camel.StreamLogConstants;
-import io.streamlog.camel.internal.options.Errors;
+import io.streamlog.camel.internal.options.OptionErrors;
 import java.util.ArrayList;
 import java.util.List;
 import org.apache.camel.Exchange;
@@ -9,7 +9,7 @@ import org.apache.camel.spi.HeaderFilterStrategy;
 import org.jspecify.annotations.Nullable;
 
 /** Decides which headers are stored. It runs for every header of every send, and so allocates nothing. Immutable. */
-public final class HeaderRule {
+public final class StoredHeaderFilter {
     public static final String KEPT_BY_DEFAULT = Exchange.FILE_NAME;
 
     private static final NamePattern[] LEFT_OUT =
@@ -43,7 +43,7 @@ public final class HeaderRule {
     private final @Nullable HeaderFilterStrategy strategy;
 
     /** Throws {@link IllegalArgumentException} if {@code keep-headers} or {@code drop-headers} is malformed. */
-    public HeaderRule(
+    public StoredHeaderFilter(
             @Nullable String keepHeaders, @Nullable String dropHeaders, @Nullable HeaderFilterStrategy strategy) {
         String keptByDefault = strategy == null ? KEPT_BY_DEFAULT : "";
         this.kept = parse("keep-headers", keepHeaders == null ? keptByDefault : keepHeaders);
@@ -78,7 +78,7 @@ public final class HeaderRule {
             String name = part.strip();
             int asterisk = name.indexOf('*');
             if (asterisk >= 0 && asterisk < name.length() - 1) {
-                throw Errors.invalid(
+                throw OptionErrors.invalid(
                         option,
                         text,
                         "Use header names separated by commas, each with at most a trailing *, as in CamelFile*,Cookie.");

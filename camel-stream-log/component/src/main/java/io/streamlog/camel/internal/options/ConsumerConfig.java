@@ -21,12 +21,12 @@ import org.slf4j.LoggerFactory;
  *
  * @param subscription what to read and how to deliver it
  * @param threads how many threads deliver
- * @param manualAck whether the application finishes each message itself
+ * @param manualAck whether the application acknowledges each message itself
  * @param batched whether the body is a list of exchanges, as it is even for {@code batch-size=1}
  */
-public record ConsumerPlan(SubscriptionOptions subscription, int threads, boolean manualAck, boolean batched) {
-    private static final Logger LOG = LoggerFactory.getLogger(ConsumerPlan.class);
-    private static final int MOST_THREADS = 10_000;
+public record ConsumerConfig(SubscriptionOptions subscription, int threads, boolean manualAck, boolean batched) {
+    private static final Logger LOG = LoggerFactory.getLogger(ConsumerConfig.class);
+    private static final int MAX_THREADS = 10_000;
     private static final int DEFAULT_IN_FLIGHT = 1000;
 
     private enum Ack {
@@ -39,39 +39,35 @@ public record ConsumerPlan(SubscriptionOptions subscription, int threads, boolea
         ANY
     }
 
-    /** Throws {@link IllegalArgumentException} for the first bad value. */
-    public static void check(ConsumerOptions options) {
-        parse(options);
-    }
-
-    public static ConsumerPlan forRoute(ConsumerOptions options) {
-        ConsumerPlan plan = parse(options);
-        if (plan.manualAck || plan.threads > 1) {
-            return plan;
+    public static ConsumerConfig forRoute(ConsumerOptions options) {
+        ConsumerConfig config = parse(options);
+        if (config.manualAck || config.threads > 1) {
+            return config;
         }
         if (options.getMaxInFlight() != null) {
             LOG.warn("max-in-flight has no effect without ack=manual or concurrent-consumers.");
         }
         // One at a time, so that a route which goes asynchronous still sees its messages in order.
-        return new ConsumerPlan(plan.subscription.withMaxInFlight(1), 1, false, plan.batched);
+        return new ConsumerConfig(config.subscription.withMaxInFlight(1), 1, false, config.batched);
     }
 
-    public static ConsumerPlan forPolling(ConsumerOptions options) {
-        ConsumerPlan plan = parse(options);
-        if (plan.batched || plan.threads > 1) {
+    public static ConsumerConfig forPolling(ConsumerOptions options) {
+        ConsumerConfig config = parse(options);
+        if (config.batched || config.threads > 1) {
             throw new IllegalArgumentException("A poll takes one message, so it cannot use "
-                    + (plan.batched ? "batch-size" : "concurrent-consumers")
+                    + (config.batched ? "batch-size" : "concurrent-consumers")
                     + ". Remove the option, or consume with from().");
         }
-        return plan;
+        return config;
     }
 
-    public static ConsumerPlan forBrowsing(ConsumerOptions options) {
-        return new ConsumerPlan(parse(options).subscription, 1, false, false);
+    public static ConsumerConfig forBrowsing(ConsumerOptions options) {
+        return new ConsumerConfig(parse(options).subscription, 1, false, false);
     }
 
-    private static ConsumerPlan parse(ConsumerOptions options) {
-        int threads = count("concurrent-consumers", options.getConcurrentConsumers(), 1, MOST_THREADS);
+    /** Throws {@link IllegalArgumentException} for the first bad value. */
+    public static ConsumerConfig parse(ConsumerOptions options) {
+        int threads = count("concurrent-consumers", options.getConcurrentConsumers(), 1, MAX_THREADS);
         boolean manualAck = choice("ack", options.getAck(), Ack.AUTO) == Ack.MANUAL;
         SubscriptionOptions subscription = SubscriptionOptions.of(read(options));
         subscription = withRetries(subscription, options)
@@ -81,7 +77,7 @@ public record ConsumerPlan(SubscriptionOptions subscription, int threads, boolea
                 .withBatchSize(count("batch-size", options.getBatchSize(), 1, Integer.MAX_VALUE))
                 .withBatchTimeout(duration("batch-timeout", options.getBatchTimeout(), subscription.batchTimeout()));
         String name = options.getConsumerName();
-        return new ConsumerPlan(
+        return new ConsumerConfig(
                 name == null ? subscription : subscription.withConsumerName(name.strip()),
                 threads,
                 manualAck,
@@ -100,12 +96,12 @@ public record ConsumerPlan(SubscriptionOptions subscription, int threads, boolea
 
     private static HeaderFilter filter(ConsumerOptions options) {
         Map<String, List<String>> accepted = new LinkedHashMap<>();
-        options.getFilter().forEach((header, stated) -> {
-            String text = Objects.toString(stated, "");
+        options.getFilter().forEach((header, configured) -> {
+            String text = Objects.toString(configured, "");
             List<String> values =
                     Arrays.stream(text.split(",", -1)).map(String::strip).toList();
             if (values.contains("")) {
-                throw Errors.invalid(
+                throw OptionErrors.invalid(
                         OptionNames.FILTER_PREFIX + header, text, "Use one value, or several separated by commas.");
             }
             accepted.put(header, values);
@@ -118,17 +114,17 @@ public record ConsumerPlan(SubscriptionOptions subscription, int threads, boolea
     private static SubscriptionOptions withRetries(SubscriptionOptions defaults, ConsumerOptions options) {
         Duration first = duration("retry-delay", options.getRetryDelay(), defaults.retryDelay());
         Duration longest = duration("max-retry-delay", options.getMaxRetryDelay(), defaults.maxRetryDelay());
-        // Where only one of the two is stated, the default of the other gives way.
+        // Where only one of the two is set, the default of the other is adjusted to it.
         if (first.compareTo(longest) > 0) {
-            String statedLongest = options.getMaxRetryDelay();
-            if (statedLongest == null) {
+            String configuredLongest = options.getMaxRetryDelay();
+            if (configuredLongest == null) {
                 longest = first;
             } else if (options.getRetryDelay() == null) {
                 first = longest;
             } else {
-                throw Errors.invalid(
+                throw OptionErrors.invalid(
                         "max-retry-delay",
-                        statedLongest,
+                        configuredLongest,
                         "Use at least the retry-delay, " + Units.formatDuration(first) + ".");
             }
         }
@@ -145,26 +141,26 @@ public record ConsumerPlan(SubscriptionOptions subscription, int threads, boolea
         try {
             return count("max-attempts", text, 1, Integer.MAX_VALUE);
         } catch (IllegalArgumentException e) {
-            throw Errors.invalid("max-attempts", text, "Use unlimited, or 1 to " + Integer.MAX_VALUE + ".");
+            throw OptionErrors.invalid("max-attempts", text, "Use unlimited, or 1 to " + Integer.MAX_VALUE + ".");
         }
     }
 
-    private static int count(String option, @Nullable String text, int unstated, int most) {
+    private static int count(String option, @Nullable String text, int fallback, int max) {
         if (text == null) {
-            return unstated;
+            return fallback;
         }
         long count = Units.parseCount(option, text);
-        if (count > most) {
-            throw Errors.invalid(option, text, "Use at most " + most + ".");
+        if (count > max) {
+            throw OptionErrors.invalid(option, text, "Use at most " + max + ".");
         }
         return (int) count;
     }
 
-    private static Duration duration(String option, @Nullable String text, Duration unstated) {
-        return text == null ? unstated : Units.parseDuration(option, text);
+    private static Duration duration(String option, @Nullable String text, Duration fallback) {
+        return text == null ? fallback : Units.parseDuration(option, text);
     }
 
-    private static <E extends Enum<E>> E choice(String option, @Nullable String text, E unstated) {
-        return text == null ? unstated : Units.parseChoice(option, text, unstated.getDeclaringClass());
+    private static <E extends Enum<E>> E choice(String option, @Nullable String text, E fallback) {
+        return text == null ? fallback : Units.parseChoice(option, text, fallback.getDeclaringClass());
     }
 }

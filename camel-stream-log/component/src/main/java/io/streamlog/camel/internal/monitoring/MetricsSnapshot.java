@@ -1,18 +1,25 @@
 package io.streamlog.camel.internal.monitoring;
 
+import io.streamlog.WriterMetrics.Cause;
 import java.util.Map;
+import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A component at one moment. The names of these records' components are the item names in JMX and the field names of the
- * dev console, so they are kept for good. A null figure is one that is not known.
+ * A component's metrics at one moment: the one model behind meters, JMX and the dev console. The names of these records' components are the item names in JMX and the field names of the
+ * dev console, so they never change. Null means not known.
  *
  * @param directories by path
  * @param streams those that endpoints have used since the start, by name
  * @param consumers by {@code stream/consumer}
  */
-public record Figures(
+public record MetricsSnapshot(
         Map<String, Directory> directories, Map<String, Stream> streams, Map<String, Consumer> consumers) {
+
+    static String messageOf(Throwable failure) {
+        return Objects.requireNonNullElse(
+                failure.getMessage(), failure.getClass().getName());
+    }
 
     public record Directory(
             String path,
@@ -36,6 +43,17 @@ public record Figures(
 
     /** Messages deleted, by cause. */
     public record Deleted(long age, long bytes, long messages, long consumed, long diskFull, long operator) {
+        long by(Cause cause) {
+            return switch (cause) {
+                case AGE -> age;
+                case BYTES -> bytes;
+                case MESSAGES -> messages;
+                case CONSUMED -> consumed;
+                case DISK_FULL -> diskFull;
+                case OPERATOR -> operator;
+            };
+        }
+
         long total() {
             return age + bytes + messages + consumed + diskFull + operator;
         }

@@ -5,7 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.streamlog.Message;
 import io.streamlog.StreamWriter;
 import io.streamlog.camel.internal.options.StreamOptions;
-import io.streamlog.camel.internal.streams.Streams;
+import io.streamlog.camel.internal.streams.StreamRegistry;
 import java.time.Duration;
 import java.util.List;
 import java.util.Objects;
@@ -13,10 +13,10 @@ import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 
-class SamplerTest extends MonitoringTestSupport {
-    private final Streams streams = new Streams(new StreamOptions());
+class MetricsSamplerTest extends MonitoringTestSupport {
+    private final StreamRegistry streams = new StreamRegistry(new StreamOptions());
     // With no time to spend, each sample looks at exactly one stream.
-    private final Sampler sampler = new Sampler(streams, Duration.ZERO);
+    private final MetricsSampler sampler = new MetricsSampler(streams, Duration.ZERO);
 
     @BeforeEach
     void writeThreeStreams() throws Exception {
@@ -53,8 +53,8 @@ class SamplerTest extends MonitoringTestSupport {
 
     private List<Long> messages() {
         sampler.expire("another");
-        return sampler.figures().streams().values().stream()
-                .map(Figures.Stream::messages)
+        return sampler.snapshot().streams().values().stream()
+                .map(MetricsSnapshot.Stream::messages)
                 .toList();
     }
 

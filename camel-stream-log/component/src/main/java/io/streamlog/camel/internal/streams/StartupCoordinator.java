@@ -4,6 +4,7 @@ import io.streamlog.DiskFailedException;
 import io.streamlog.DiskFullException;
 import io.streamlog.Position;
 import io.streamlog.StreamLockedException;
+import io.streamlog.camel.internal.streams.StreamReference.Lease;
 import java.util.ArrayList;
 import java.util.LinkedHashSet;
 import java.util.List;
@@ -18,19 +19,19 @@ import org.slf4j.LoggerFactory;
  * Holds back what must wait for the CamelContext to start: deliveries, and then, once every route's named consumer has a
  * stored position, retention. Thread-safe.
  */
-public final class Startup extends LifecycleStrategySupport implements StartupListener {
-    private static final Logger LOG = LoggerFactory.getLogger(Startup.class);
+public final class StartupCoordinator extends LifecycleStrategySupport implements StartupListener {
+    private static final Logger LOG = LoggerFactory.getLogger(StartupCoordinator.class);
 
-    private record NamedConsumer(StreamReference stream, String name, Position start) {}
+    private record NamedConsumer(StreamSpec stream, String name, Position start) {}
 
-    private final Stores stores;
+    private final StoreManager stores;
     private final Set<NamedConsumer> expected = new LinkedHashSet<>();
     private final List<Runnable> waiting = new ArrayList<>();
     private boolean componentStarted;
     private boolean contextStarted;
     private boolean retentionBegun;
 
-    Startup(Stores stores) {
+    StartupCoordinator(StoreManager stores) {
         this.stores = stores;
     }
 
@@ -39,7 +40,7 @@ public final class Startup extends LifecycleStrategySupport implements StartupLi
      *
      * @param startsByItself whether the route is about to start, and so stores its own position
      */
-    public void expect(StreamReference stream, String consumerName, Position start, boolean startsByItself) {
+    public void expect(StreamSpec stream, String consumerName, Position start, boolean autoStartup) {
         NamedConsumer consumer = new NamedConsumer(stream, consumerName, start);
         synchronized (this) {
             if (!retentionBegun) {
@@ -47,7 +48,7 @@ public final class Startup extends LifecycleStrategySupport implements StartupLi
                 return;
             }
         }
-        if (!startsByItself) {
+        if (!autoStartup) {
             register(consumer);
         }
     }
@@ -105,7 +106,7 @@ public final class Startup extends LifecycleStrategySupport implements StartupLi
     public void onCamelContextFullyStarted(CamelContext context, boolean alreadyStarted) {
         List<NamedConsumer> consumers;
         synchronized (this) {
-            // Camel keeps its startup listeners for good, also those of a component that it has discarded.
+            // Camel never removes its startup listeners, not even those of a component that it has discarded.
             if (!componentStarted || retentionBegun) {
                 return;
             }
@@ -113,7 +114,7 @@ public final class Startup extends LifecycleStrategySupport implements StartupLi
             consumers = List.copyOf(expected);
             expected.clear();
         }
-        consumers.forEach(Startup::register);
+        consumers.forEach(StartupCoordinator::register);
         stores.beginRetention();
     }
 
@@ -123,8 +124,8 @@ public final class Startup extends LifecycleStrategySupport implements StartupLi
 
     private static void register(NamedConsumer consumer) {
         String stream = consumer.stream().name();
-        try (Claim claim = consumer.stream().use()) {
-            claim.open().log().registerConsumer(consumer.name(), consumer.start());
+        try (Lease lease = consumer.stream().acquire()) {
+            lease.open().registerConsumer(consumer.name(), consumer.start());
         } catch (DiskFailedException | DiskFullException | StreamLockedException e) {
             LOG.warn(
                     "The position of consumer '{}' of stream '{}' is kept in memory until it can be stored. {}",

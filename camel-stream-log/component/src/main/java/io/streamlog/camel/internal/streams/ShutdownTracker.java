@@ -22,7 +22,7 @@ import org.jspecify.annotations.Nullable;
  * <p>Camel stops producers, and fires its route events, only after waiting for the exchanges in flight. Before that it
  * tells just the route's own services, so each route is given one that listens. Thread-safe.
  */
-public final class Shutdown extends LifecycleStrategySupport {
+public final class ShutdownTracker extends LifecycleStrategySupport {
     private record Routes(@Nullable String first, @Nullable String current) {
         static Routes of(Exchange exchange) {
             return new Routes(exchange.getFromRouteId(), ExchangeHelper.getAtRouteId(exchange));
@@ -33,7 +33,7 @@ public final class Shutdown extends LifecycleStrategySupport {
     private final Map<StreamWriter, Routes> sends = new ConcurrentHashMap<>();
     private volatile boolean contextStopping;
 
-    Shutdown() {}
+    ShutdownTracker() {}
 
     /** Returns whether the context, or this route, has begun to stop. */
     public boolean isStopping(@Nullable String routeId) {
@@ -107,7 +107,7 @@ public final class Shutdown extends LifecycleStrategySupport {
     }
 
     // A record, so that a route ignores a second, equal one.
-    private record RouteListener(Shutdown shutdown, String routeId)
+    private record RouteListener(ShutdownTracker shutdown, String routeId)
             implements Service, ShutdownPrepared, NonManagedService {
         @Override
         public void prepareShutdown(boolean suspendOnly, boolean forced) {

@@ -1,0 +1,236 @@
+package io.streamlog.camel.internal.monitoring;
+
+import io.streamlog.DirectoryInfo;
+import io.streamlog.NoSuchStreamException;
+import io.streamlog.StreamInfo;
+import io.streamlog.Subscription;
+import io.streamlog.WriterMetrics;
+import io.streamlog.WriterMetrics.Cause;
+import io.streamlog.camel.internal.streams.MonitoredConsumer;
+import io.streamlog.camel.internal.streams.StreamRegistry;
+import io.streamlog.internal.client.DefaultStreamLog;
+import io.streamlog.internal.text.Text;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.Comparator;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.TreeMap;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.BinaryOperator;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Takes a component's {@link MetricsSnapshot} on request, so that nothing is paid per message or while nobody looks. One
+ * snapshot serves every meter of a scrape. It reads the disk only for streams that may have changed, stalest first and
+ * for a limited time; the rest keep their earlier size until a later snapshot. Thread-safe.
+ */
+final class MetricsSampler {
+    private static final Duration SNAPSHOT_TTL = Duration.ofSeconds(1);
+    private static final Duration IDLE_STREAM_TTL = Duration.ofMinutes(1);
+    private static final Duration DISK_BUDGET = Duration.ofMillis(200);
+    // Of the routes that share a consumer name, the one that holds it is reported: any state beats these.
+    private static final List<String> STATES_BY_PRIORITY = List.of("failed", "standby", "absent");
+
+    private final StreamRegistry streams;
+    private final long budgetNanos;
+    private final Map<String, DiskUsage> usage = new ConcurrentHashMap<>();
+    private @Nullable MetricsSnapshot latest;
+    private long latestAt;
+
+    /** The last read of a stream's files. The sizes are null if it could not be read. */
+    private static final class DiskUsage {
+        volatile List<StreamInfo.Consumer> consumers = List.of();
+        long measuredAt = System.nanoTime() - 2 * IDLE_STREAM_TTL.toNanos();
+        long changes;
+
+        @Nullable
+        Long bytes;
+
+        @Nullable
+        Long messages;
+
+        @Nullable
+        Instant oldest;
+
+        @Nullable
+        String problem;
+    }
+
+    MetricsSampler(StreamRegistry streams) {
+        this(streams, DISK_BUDGET);
+    }
+
+    MetricsSampler(StreamRegistry streams, Duration diskBudget) {
+        this.streams = streams;
+        this.budgetNanos = diskBudget.toNanos();
+    }
+
+    /** Stores can share a directory, and then the worst state that any of them reports counts. */
+    static Map<String, MetricsSnapshot.Directory> directoriesOf(StreamRegistry streams) {
+        Map<String, MetricsSnapshot.Directory> byPath = new LinkedHashMap<>();
+        streams.stores().allIncludingDefault().stream()
+                .flatMap(store -> store.admin().directories().stream())
+                .sorted(Comparator.comparing(DirectoryInfo::state))
+                .forEach(info -> byPath.put(
+                        info.path().toString(),
+                        new MetricsSnapshot.Directory(
+                                info.path().toString(),
+                                Text.kebab(info.state()),
+                                info.freeBytes(),
+                                info.totalBytes(),
+                                info.problem())));
+        return byPath;
+    }
+
+    static String keyOf(String stream, String consumer) {
+        return stream + "/" + consumer;
+    }
+
+    /** Returns the named consumers that the last read of a stream found. Touches no disk. */
+    List<StreamInfo.Consumer> storedConsumers(String stream) {
+        DiskUsage known = usage.get(stream);
+        return known == null ? List.of() : known.consumers;
+    }
+
+    synchronized MetricsSnapshot snapshot() {
+        if (latest == null || System.nanoTime() - latestAt > SNAPSHOT_TTL.toNanos()) {
+            List<DefaultStreamLog> inUse = streams.inUse();
+            refreshStalest(inUse);
+            Map<String, MetricsSnapshot.Stream> byName = new TreeMap<>();
+            inUse.forEach(stream -> byName.put(stream.name(), metricsOf(stream)));
+            usage.keySet().retainAll(byName.keySet());
+            latest = new MetricsSnapshot(directoriesOf(streams), byName, consumerMetrics());
+            latestAt = System.nanoTime();
+        }
+        return latest;
+    }
+
+    /** Makes the next snapshot a new one that reads this stream first. */
+    synchronized void expire(String stream) {
+        DiskUsage known = usage.get(stream);
+        if (known != null) {
+            known.measuredAt -= IDLE_STREAM_TTL.toNanos();
+        }
+        latest = null;
+    }
+
+    private DiskUsage usageOf(DefaultStreamLog stream) {
+        return usage.computeIfAbsent(stream.name(), name -> new DiskUsage());
+    }
+
+    private void refreshStalest(List<DefaultStreamLog> inUse) {
+        long start = System.nanoTime();
+        for (DefaultStreamLog stream : inUse.stream()
+                .sorted(Comparator.comparingLong(each -> usageOf(each).measuredAt - start))
+                .toList()) {
+            if (refresh(stream, usageOf(stream)) && System.nanoTime() - start >= budgetNanos) {
+                return;
+            }
+        }
+    }
+
+    /** Returns false if the disk did not have to be read. */
+    private static boolean refresh(DefaultStreamLog stream, DiskUsage known) {
+        WriterMetrics writer = stream.metrics();
+        long changes = writer.appended() + deletedBy(writer).total();
+        // Only a stream that this process writes, and whose positions no other can move, is known not to have changed.
+        if (writer.writing()
+                && known.problem == null
+                && known.consumers.isEmpty()
+                && known.changes == changes
+                && System.nanoTime() - known.measuredAt < IDLE_STREAM_TTL.toNanos()) {
+            return false;
+        }
+        known.measuredAt = System.nanoTime();
+        known.changes = changes;
+        known.oldest = null;
+        known.problem = null;
+        try {
+            StreamInfo info = stream.store().admin().describe(stream.name());
+            known.bytes = info.bytes();
+            known.messages = info.messages();
+            known.consumers = info.consumers();
+            known.oldest = info.segments().stream()
+                    .map(StreamInfo.Segment::firstTimestamp)
+                    .filter(Objects::nonNull)
+                    .findFirst()
+                    .orElse(null);
+        } catch (NoSuchStreamException e) {
+            known.bytes = 0L;
+            known.messages = 0L;
+            known.consumers = List.of();
+        } catch (RuntimeException e) {
+            known.bytes = null;
+            known.messages = null;
+            known.problem = MetricsSnapshot.messageOf(e);
+        }
+        return true;
+    }
+
+    private MetricsSnapshot.Stream metricsOf(DefaultStreamLog stream) {
+        WriterMetrics writer = stream.metrics();
+        DiskUsage known = usageOf(stream);
+        long ageMillis = known.oldest == null ? 0 : streams.stores().clock().millis() - known.oldest.toEpochMilli();
+        return new MetricsSnapshot.Stream(
+                stream.name(),
+                known.bytes,
+                known.messages,
+                known.messages == null ? null : Math.max(0, ageMillis),
+                writer.writing(),
+                writer.appended(),
+                writer.rejected(),
+                writer.flushes(),
+                writer.flushTime().toNanos(),
+                deletedBy(writer),
+                writer.failure() == null ? known.problem : MetricsSnapshot.messageOf(writer.failure()));
+    }
+
+    private static MetricsSnapshot.Deleted deletedBy(WriterMetrics writer) {
+        Map<Cause, Long> byCause = writer.deletedMessages();
+        return new MetricsSnapshot.Deleted(
+                byCause.getOrDefault(Cause.AGE, 0L),
+                byCause.getOrDefault(Cause.BYTES, 0L),
+                byCause.getOrDefault(Cause.MESSAGES, 0L),
+                byCause.getOrDefault(Cause.CONSUMED, 0L),
+                byCause.getOrDefault(Cause.DISK_FULL, 0L),
+                byCause.getOrDefault(Cause.OPERATOR, 0L));
+    }
+
+    /** A named consumer is listed also while it does not run here, which is when its lag matters most. */
+    private Map<String, MetricsSnapshot.Consumer> consumerMetrics() {
+        Map<String, MetricsSnapshot.Consumer> stored = new HashMap<>();
+        usage.forEach((stream, known) -> known.consumers.forEach(named -> stored.put(
+                keyOf(stream, named.name()),
+                new MetricsSnapshot.Consumer(
+                        stream, named.name(), null, "absent", named.position(), named.lag(), 0, 0, 0, null))));
+        Map<String, MetricsSnapshot.Consumer> all = new TreeMap<>(stored);
+        Comparator<MetricsSnapshot.Consumer> priority =
+                Comparator.comparingInt(each -> STATES_BY_PRIORITY.indexOf(each.state()));
+        for (MonitoredConsumer consumer : streams.consumers()) {
+            String key = keyOf(consumer.stream(), consumer.label());
+            all.merge(key, metricsOf(consumer, stored.get(key)), BinaryOperator.minBy(priority));
+        }
+        return all;
+    }
+
+    private static MetricsSnapshot.Consumer metricsOf(
+            MonitoredConsumer consumer, MetricsSnapshot.@Nullable Consumer stored) {
+        Subscription.Status status = consumer.status();
+        boolean delivers = status.state() == Subscription.State.ACTIVE || status.state() == Subscription.State.RETRYING;
+        return new MetricsSnapshot.Consumer(
+                consumer.stream(),
+                consumer.label(),
+                consumer.routeId(),
+                Text.kebab(status.state()),
+                stored == null || delivers ? status.position() : stored.position(),
+                stored == null || delivers ? status.lag() : stored.lag(),
+                status.inFlight(),
+                status.retries(),
+                status.skipped(),
+                status.failure() == null ? null : MetricsSnapshot.messageOf(status.failure()));
+    }
+}

@@ -1,0 +1,32 @@
+package io.streamlog.camel.internal.streams;
+
+import io.streamlog.StreamSettings;
+import io.streamlog.camel.internal.options.DataDirectories;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What one URI says about a stream.
+ *
+ * @param streams the registry of the URI's component
+ * @param name the stream's name
+ * @param uri for errors
+ * @param directories null if the URI sets none
+ * @param settings the other stream options that it sets
+ */
+public record StreamSpec(
+        StreamRegistry streams,
+        String name,
+        String uri,
+        @Nullable DataDirectories directories,
+        StreamSettings settings) {
+
+    /** Adds these options to the stream's, without opening anything. */
+    public StreamReference.Lease declare() {
+        return streams.lease(this, false);
+    }
+
+    /** Adds these options to the stream's, opens it, and keeps it in its directory until the lease is closed. */
+    public StreamReference.Lease acquire() {
+        return streams.lease(this, true);
+    }
+}
