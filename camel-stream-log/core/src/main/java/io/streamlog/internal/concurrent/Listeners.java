@@ -25,18 +25,16 @@ public final class Listeners {
     public void wake() {
         if (any) {
             any = false;
-            Iterator<Signal> each;
             try {
-                each = signals.iterator();
+                for (Iterator<Signal> each = signals.iterator(); each.hasNext(); ) {
+                    Signal signal = each.next();
+                    each.remove();
+                    signal.wakeOne();
+                }
             } catch (RuntimeException | Error e) {
                 // The next event tries again.
                 any = true;
                 throw e;
-            }
-            while (each.hasNext()) {
-                Signal signal = each.next();
-                each.remove();
-                signal.wakeOne();
             }
         }
     }

@@ -5,8 +5,10 @@ import io.streamlog.internal.concurrent.Scheduler;
 import io.streamlog.internal.disk.admin.DiskAdmin;
 import io.streamlog.internal.disk.chronicle.ChronicleRuntime;
 import io.streamlog.internal.disk.chronicle.QueueAppender;
+import io.streamlog.internal.disk.chronicle.ReleaserWatchdog;
 import io.streamlog.internal.disk.directory.Directories;
 import io.streamlog.internal.disk.directory.DirectoryLocator;
+import io.streamlog.internal.disk.fs.FileLocks;
 import io.streamlog.internal.disk.offsets.DiskOffsetLease;
 import io.streamlog.internal.engine.ConfigOverrides;
 import io.streamlog.internal.engine.Engine;
@@ -46,6 +48,7 @@ public final class DiskEngine implements Engine {
 
     public DiskEngine(List<Path> paths, StoreContext context) {
         ChronicleRuntime.prepare();
+        FailurePaths.initialise();
         this.context = context;
         this.directories = new Directories(paths, context.defaults(), this::writeFailureIn);
         this.admin = new DiskAdmin(directories, context, leases);
@@ -78,6 +81,8 @@ public final class DiskEngine implements Engine {
 
     @Override
     public void tick() {
+        FileLocks.finishClosing();
+        ReleaserWatchdog.check();
         while (!wakeups.isEmpty() && wakeups.first().millis() < context.clock().millis()) {
             startTicking(wakeups.first().log());
             wakeups.pollFirst();
@@ -91,6 +96,7 @@ public final class DiskEngine implements Engine {
 
     @Override
     public void close() {
+        FileLocks.finishClosing();
         if (hasWritten) {
             QueueAppender.awaitUnmapping();
         }

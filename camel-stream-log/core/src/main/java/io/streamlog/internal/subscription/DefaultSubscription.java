@@ -54,6 +54,7 @@ public final class DefaultSubscription implements Subscription {
     private final Signal signal = new Signal();
     private volatile State state = State.STANDBY;
     private volatile boolean paused;
+    private volatile boolean closed;
     private @Nullable OffsetLease lease;
     private @Nullable Fetcher fetcher;
 
@@ -64,7 +65,6 @@ public final class DefaultSubscription implements Subscription {
     private @Nullable LogPosition position;
 
     private @Nullable Throwable cause;
-    private boolean closed;
     private long retries;
     private long skippedEarlier;
     private int secondsStuck;
@@ -177,6 +177,11 @@ public final class DefaultSubscription implements Subscription {
 
     /** Called about once a second: renews the lease, gives up on deleted deliveries, and flushes the position. */
     public void maintain() {
+        if (closed) {
+            // An error interrupted the closing. If that was in start(), nobody else can finish it.
+            close();
+            return;
+        }
         OffsetLease held;
         try {
             if (!lock.tryLock(TIMER_WAIT_MILLIS, TimeUnit.MILLISECONDS)) {
@@ -201,9 +206,9 @@ public final class DefaultSubscription implements Subscription {
 
     @Override
     public void close() {
+        closed = true;
         lock.lock();
         try {
-            closed = true;
             state = isOver() ? state : State.CLOSED;
             dropLease();
         } finally {

@@ -70,6 +70,7 @@ public final class QueueAppender implements AutoCloseable {
                     .syncMode(SyncMode.NONE)
                     .build();
             QueueAppender opened = new QueueAppender(queue);
+            ReleaserWatchdog.watch();
             // Mapping made it 128 KiB long, all of which an archive or a copy would then take up.
             table.truncate(Disk.PAGE);
             return opened;

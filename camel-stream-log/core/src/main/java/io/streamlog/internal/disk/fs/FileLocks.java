@@ -46,7 +46,7 @@ public final class FileLocks {
             throw new NoSuchFileException(file.toString());
         }
         while (true) {
-            LockFile open = OPEN.computeIfAbsent(identity, LockFile::new);
+            LockFile open = OPEN.computeIfAbsent(identity, absent -> new LockFile(absent, file));
             synchronized (open) {
                 if (!open.closed) {
                     return open.tryLock(file, created, number);
@@ -64,6 +64,15 @@ public final class FileLocks {
             lock = tryLock(file, number);
         }
         return lock;
+    }
+
+    /** Releases the locks whose closing an error interrupted. Their holders have moved on, and will not try again. */
+    public static void finishClosing() {
+        for (LockFile file : OPEN.values()) {
+            if (file.closeFailed) {
+                file.cleanUp();
+            }
+        }
     }
 
     private static @Nullable DiskFile create(Path file) throws IOException {
@@ -96,8 +105,7 @@ public final class FileLocks {
         public void close() {
             synchronized (file) {
                 wanted = false;
-                file.releaseUnwanted();
-                file.closeIfUnused();
+                file.cleanUp();
             }
         }
 
@@ -118,6 +126,7 @@ public final class FileLocks {
     /** Guarded by its own monitor. */
     private static final class LockFile {
         final Object identity;
+        final Path firstPath;
 
         /** The first takes the locks. There is a second if another thread opened the file just as it was created. */
         final List<DiskFile> descriptors = new ArrayList<>(2);
@@ -127,7 +136,11 @@ public final class FileLocks {
 
         boolean closed;
 
-        LockFile(Object identity) {
+        /** Read without the monitor, which a hung disk may be holding. */
+        volatile boolean closeFailed;
+
+        LockFile(Object identity, Path firstPath) {
+            this.firstPath = firstPath;
             this.identity = identity;
         }
 
@@ -156,7 +169,19 @@ public final class FileLocks {
             }
         }
 
-        void releaseUnwanted() {
+        /** Can be repeated. */
+        synchronized void cleanUp() {
+            try {
+                releaseUnwanted();
+                closeIfUnused();
+                closeFailed = false;
+            } catch (RuntimeException | Error e) {
+                closeFailed = true;
+                throw e;
+            }
+        }
+
+        private void releaseUnwanted() {
             for (int i = locks.size() - 1; i >= 0; i--) {
                 if (!locks.get(i).wanted) {
                     locks.get(i).release();
@@ -165,7 +190,7 @@ public final class FileLocks {
             }
         }
 
-        void closeIfUnused() {
+        private void closeIfUnused() {
             if (closed || !locks.isEmpty() || (!descriptors.isEmpty() && isUsedByAnotherClassLoader())) {
                 return;
             }
@@ -197,12 +222,18 @@ public final class FileLocks {
         }
 
         private boolean isUsedByAnotherClassLoader() {
-            try (FileLock ignored = descriptors.get(0).tryLock(LIMIT, LIMIT, true)) {
+            // Listed like any lock, since one that was left behind would make all later ones look held.
+            Lock probe = new Lock(firstPath, this);
+            locks.add(probe);
+            try {
+                probe.marker = descriptors.get(0).tryLock(LIMIT, LIMIT, true);
                 return false;
             } catch (OverlappingFileLockException e) {
                 return true;
             } catch (IOException e) {
                 return false;
+            } finally {
+                releaseUnwanted();
             }
         }
     }

@@ -19,7 +19,7 @@ final class CoalescingTask {
 
     void request() {
         if (requests.getAndIncrement() == 0) {
-            background.execute(this::run);
+            submit();
         }
     }
 
@@ -35,8 +35,17 @@ final class CoalescingTask {
         } finally {
             if (!requests.compareAndSet(seen, 0)) {
                 // Queued again rather than looped, which gives other streams' timers and flushes their turn.
-                background.execute(this::run);
+                submit();
             }
+        }
+    }
+
+    private void submit() {
+        try {
+            background.execute(this::run);
+        } catch (RuntimeException | Error e) {
+            reset();
+            throw e;
         }
     }
 }

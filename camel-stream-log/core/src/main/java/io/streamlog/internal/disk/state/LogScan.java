@@ -95,10 +95,10 @@ public record LogScan(StreamState state, List<Segment> segments, List<SegmentFol
 
     private static boolean isTrusted(SegmentSummary summary, StreamState state, long limit) {
         long end = summary.extent().nextOffset();
-        return switch (summary.stage()) {
-            case SEALED -> end <= state.flushedOffset() && end <= limit;
-            case PAUSED -> state.isClean() && end == state.flushedOffset() && limit == Long.MAX_VALUE;
-            case OPEN -> false;
-        };
+        // Not a switch, whose hidden class would be initialised by the first recovery, when the heap may be exhausted.
+        if (summary.stage() == SegmentSummary.Stage.PAUSED) {
+            return state.isClean() && end == state.flushedOffset() && limit == Long.MAX_VALUE;
+        }
+        return summary.isSealed() && end <= state.flushedOffset() && end <= limit;
     }
 }
