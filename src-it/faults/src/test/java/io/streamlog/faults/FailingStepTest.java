@@ -2,6 +2,7 @@ package io.streamlog.faults;
 
 import static io.streamlog.faults.rig.Waiting.PATIENCE;
 import static io.streamlog.faults.rig.Waiting.eventually;
+import static java.util.stream.Collectors.partitioningBy;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.streamlog.Delivery;
@@ -27,6 +28,8 @@ import java.io.IOException;
 import java.io.RandomAccessFile;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.List;
+import java.util.Map;
 import java.util.concurrent.FutureTask;
 import java.util.concurrent.atomic.AtomicReference;
 import org.junit.jupiter.api.BeforeEach;
@@ -35,7 +38,10 @@ import org.junit.jupiter.api.extension.RegisterExtension;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
-/** Fails each create, write, truncate, flush, rename and delete of an operation in turn. */
+/**
+ * Fails each create, write, truncate, flush, rename and delete of an operation in turn: as a disk does, with an {@link
+ * Error}, and with a {@link RuntimeException}.
+ */
 class FailingStepTest {
     private static final String STREAM = "orders";
     private static final String SETTINGS = "segment-messages=5&segment-bytes=64KiB";
@@ -89,7 +95,7 @@ class FailingStepTest {
                 for (int i = 0; i < 100; i++) {
                     disk.attempt(() -> ledger.send(writer, 1, 50_000));
                 }
-                disk.attemptDurably(busy::close);
+                disk.attemptToClose(busy);
             }
             try (StreamStore store = Stores.open(settings, home)) {
                 assertWorks(store, 15);
@@ -246,9 +252,13 @@ class FailingStepTest {
     private void sweep(String operation, int brief, Scenario scenario) throws Exception {
         run(scenario, FailingDisk.Case.NONE);
         int failed = 0;
-        for (FailingDisk.Case planned : Rounds.sample(disk.cases(), brief)) {
-            run(scenario, planned);
-            failed += disk.hasFailed() ? 1 : 0;
+        Map<Boolean, List<FailingDisk.Case>> byKind = disk.cases().stream()
+                .collect(partitioningBy(each -> each.fault().isUnchecked()));
+        for (List<FailingDisk.Case> cases : byKind.values()) {
+            for (FailingDisk.Case planned : Rounds.sample(cases, brief)) {
+                run(scenario, planned);
+                failed += disk.hasFailed() ? 1 : 0;
+            }
         }
         assertThat(failed).isPositive();
         Rounds.report(failed + " failed steps while " + operation);
@@ -259,7 +269,7 @@ class FailingStepTest {
         ledger = new Ledger();
         try {
             scenario.run(planned);
-        } catch (AssertionError | RuntimeException e) {
+        } catch (AssertionError | RuntimeException | OutOfMemoryError e) {
             throw new AssertionError(disk + ": " + e, e);
         }
     }
@@ -290,7 +300,7 @@ class FailingStepTest {
                 }
             }
         }
-        disk.attemptDurably(store::close);
+        disk.attemptToClose(store);
     }
 
     private void assertWorks(StreamStore store, long leastKept) {

@@ -66,6 +66,7 @@ public final class Agent {
                         + store.admin()
                                 .trim(words[1], Trim.maxMessages(Long.parseLong(words[2])))
                                 .segments();
+            case "end-thread" -> endThread(words[1]);
             case "verify" ->
                 "damage " + store.admin().verify(words[1], Progress.NONE).damage();
             case "directories" ->
@@ -84,6 +85,16 @@ public final class Agent {
             }
         }
         return "end " + ledger.end();
+    }
+
+    private static String endThread(String name) throws InterruptedException {
+        Thread thread = Thread.getAllStackTraces().keySet().stream()
+                .filter(each -> each.getName().equals(name))
+                .findFirst()
+                .orElseThrow();
+        thread.interrupt();
+        thread.join();
+        return "ended";
     }
 
     private String check(String stream) {

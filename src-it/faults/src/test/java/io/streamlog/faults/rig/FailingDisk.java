@@ -4,6 +4,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.streamlog.DiskFailedException;
 import io.streamlog.DiskFullException;
+import io.streamlog.StreamLogException;
+import io.streamlog.StreamStore;
 import io.streamlog.internal.disk.fs.Disk;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -20,12 +22,19 @@ public final class FailingDisk implements Disk.Observer, AutoCloseable {
         ONE_ERROR("Input/output error"),
         ONE_FULL("No space left on device"),
         /** Nothing can be tidied up afterwards, so the files are those that a crash at this step leaves. */
-        HALT("Input/output error");
+        HALT("Input/output error"),
+        ONE_OUT_OF_MEMORY("Injected heap exhaustion"),
+        ONE_RUNTIME_EXCEPTION("Injected bug");
 
         private final String message;
 
         Fault(String message) {
             this.message = message;
+        }
+
+        /** Returns whether the step throws what no disk does. */
+        public boolean isUnchecked() {
+            return this == ONE_OUT_OF_MEMORY || this == ONE_RUNTIME_EXCEPTION;
         }
     }
 
@@ -38,6 +47,7 @@ public final class FailingDisk implements Disk.Observer, AutoCloseable {
     private final Thread caller = Thread.currentThread();
     private final AtomicInteger steps = new AtomicInteger();
     private volatile String failed = "no step";
+    private volatile Throwable unchecked;
     private boolean refusedCallersFlush;
 
     private FailingDisk(Case planned) {
@@ -65,8 +75,18 @@ public final class FailingDisk implements Disk.Observer, AutoCloseable {
                     && Thread.currentThread().equals(caller)) {
                 refusedCallersFlush = true;
             }
-            throw new IOException(planned.fault().message);
+            String message = planned.fault().message;
+            switch (planned.fault()) {
+                case ONE_OUT_OF_MEMORY -> throw remember(new OutOfMemoryError(message));
+                case ONE_RUNTIME_EXCEPTION -> throw remember(new RuntimeException(message));
+                default -> throw new IOException(message);
+            }
         }
+    }
+
+    private <T extends Throwable> T remember(T thrown) {
+        unchecked = thrown;
+        return thrown;
     }
 
     /** Returns every way to fail each step seen so far. */
@@ -80,7 +100,7 @@ public final class FailingDisk implements Disk.Observer, AutoCloseable {
         return steps.get() > planned.step();
     }
 
-    /** Runs an operation, which may fail only as a disk does, and returns whether it succeeded. */
+    /** Runs an operation, which may fail only as a disk does or with what was injected, and returns whether it succeeded. */
     public boolean attempt(Runnable operation) {
         try {
             operation.run();
@@ -88,6 +108,11 @@ public final class FailingDisk implements Disk.Observer, AutoCloseable {
         } catch (DiskFailedException | DiskFullException e) {
             assertThat(hasFailed()).as("a failed step, to explain %s", e).isTrue();
             return false;
+        } catch (RuntimeException | OutOfMemoryError e) {
+            if (e.equals(unchecked) || (unchecked != null && e instanceof StreamLogException)) {
+                return false;
+            }
+            throw e;
         }
     }
 
@@ -99,6 +124,13 @@ public final class FailingDisk implements Disk.Observer, AutoCloseable {
                 .as("success although a flush failed")
                 .isFalse();
         return succeeded;
+    }
+
+    /** Closes a store. A failed disk releases everything all the same; any other failure takes a second call. */
+    public void attemptToClose(StreamStore store) {
+        if (!attemptDurably(store::close) && planned.fault().isUnchecked()) {
+            store.close();
+        }
     }
 
     @Override

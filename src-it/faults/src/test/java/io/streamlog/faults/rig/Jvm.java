@@ -18,15 +18,16 @@ import java.util.stream.Stream;
  *
  * @param home the JDK
  * @param launcher the command that runs {@code java}, if any
+ * @param options JVM options that override the usual ones
  */
-public record Jvm(Path home, List<String> launcher) {
+public record Jvm(Path home, List<String> launcher, List<String> options) {
     public static final int NOBODY = 65534;
 
     private static final Path THIS_HOME = Path.of(System.getProperty("java.home"));
     private static final Pattern VERSION = Pattern.compile("JAVA_VERSION=\"(\\d+)");
 
     public static Jvm current() {
-        return new Jvm(THIS_HOME, List.of());
+        return new Jvm(THIS_HOME, List.of(), List.of());
     }
 
     /** Returns the JDK in the property {@code faults.otherJdk}, or else the newest other version in /usr/lib/jvm. */
@@ -40,7 +41,7 @@ public record Jvm(Path home, List<String> launcher) {
                         .filter(jdk -> versionOf(jdk) >= 17
                                 && versionOf(jdk) != Runtime.version().feature())
                         .max(Comparator.comparingInt(Jvm::versionOf));
-        return home.map(jdk -> new Jvm(jdk, List.of()));
+        return home.map(jdk -> new Jvm(jdk, List.of(), List.of()));
     }
 
     public static Jvm unprivileged() throws IOException {
@@ -50,6 +51,11 @@ public record Jvm(Path home, List<String> launcher) {
     /** Returns a JVM that is process 1 each time it starts, as in a container. */
     public static Jvm asProcessOne() throws IOException {
         return launchedBy("unshare", "--pid", "--fork", "--mount-proc", "--kill-child");
+    }
+
+    /** Returns this JVM with a heap of the given size under G1, the collector that applications get by default. */
+    public Jvm withG1(String heap) {
+        return new Jvm(home, launcher, List.of("-Xmx" + heap, "-XX:-UseSerialGC", "-XX:+UseG1GC"));
     }
 
     public int version() {
@@ -90,12 +96,13 @@ public record Jvm(Path home, List<String> launcher) {
                 "-Xlog:disable",
                 "-XX:+ErrorFileToStderr",
                 "-XX:-CreateCoredumpOnCrash"));
+        command.addAll(options);
         return command;
     }
 
     private static Jvm launchedBy(String... launcher) throws IOException {
         Shell.runOrSkip(Stream.concat(Stream.of(launcher), Stream.of("true")).toArray());
-        return new Jvm(THIS_HOME, List.of(launcher));
+        return new Jvm(THIS_HOME, List.of(launcher), List.of());
     }
 
     private static int versionOf(Path home) {

@@ -12,6 +12,9 @@ import io.streamlog.StreamReader;
 import io.streamlog.StreamSettings;
 import io.streamlog.StreamStore;
 import io.streamlog.Subscription;
+import io.streamlog.internal.disk.state.StreamFolder;
+import java.io.IOException;
+import java.io.UncheckedIOException;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
@@ -24,12 +27,16 @@ public final class Stores {
 
     /** Opens a store whose default settings are spelt as in a URI's query. */
     public static StreamStore open(String query, Path... directories) {
+        return builder(query, directories).open();
+    }
+
+    public static StreamStore.Builder builder(String query, Path... directories) {
         StreamSettings settings = StreamSettings.defaults();
         for (String option : query.split("&", -1)) {
             String[] parts = option.split("=", 2);
             settings = parts.length == 2 ? settings.with(parts[0], parts[1]) : settings;
         }
-        return StreamStore.builder(List.of(directories)).defaults(settings).open();
+        return StreamStore.builder(List.of(directories)).defaults(settings);
     }
 
     /** Returns the ids by offset. Any gap or damage is an exception. */
@@ -46,6 +53,17 @@ public final class Stores {
             }
         }
         return ids;
+    }
+
+    /** Returns the offset below which the stream's state file says that all is on the disk. */
+    public static long flushedOffset(Path directory, String stream) {
+        try {
+            return new StreamFolder(stream, directory.resolve(stream))
+                    .readState()
+                    .flushedOffset();
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
     }
 
     public static long positionOf(StreamStore store, String stream, String consumer) {

@@ -11,7 +11,12 @@ public final class Waiting {
     private Waiting() {}
 
     public static ConditionFactory eventually() {
-        return Awaitility.await()
+        return eventually(null);
+    }
+
+    /** As {@link #eventually()}, naming what a timeout was waiting for. */
+    public static ConditionFactory eventually(String what) {
+        return Awaitility.await(what)
                 .atMost(PATIENCE)
                 .pollInSameThread()
                 .pollDelay(Duration.ZERO)
