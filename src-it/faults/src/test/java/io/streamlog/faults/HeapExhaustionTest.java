@@ -6,12 +6,16 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import io.streamlog.Message;
+import io.streamlog.Position;
+import io.streamlog.StreamLog;
 import io.streamlog.StreamStore;
 import io.streamlog.StreamWriter;
 import io.streamlog.faults.child.SmallHeapConsumer;
 import io.streamlog.faults.child.SpikeVictim;
 import io.streamlog.faults.rig.Child;
+import io.streamlog.faults.rig.Folders;
 import io.streamlog.faults.rig.Jvm;
+import io.streamlog.faults.rig.Ledger;
 import io.streamlog.faults.rig.Rig;
 import io.streamlog.faults.rig.Rounds;
 import io.streamlog.faults.rig.Stores;
@@ -76,7 +80,7 @@ class HeapExhaustionTest {
     void aMessageTooLargeForTheHeapHoldsThePositionUntilThereIsMore(String heap, int batchSize, int inFlight)
             throws IOException {
         Path data = rig.folder();
-        StreamStore store = rig.closing(Stores.open("", data));
+        StreamStore store = rig.closing(Stores.open("sync-interval=1h", data));
         StreamWriter writer = store.stream("orders").writer();
         for (int offset = 0; offset < 40; offset++) {
             writer.append(Message.of(new byte[offset == 20 ? 50 << 20 : 10]));
@@ -88,6 +92,30 @@ class HeapExhaustionTest {
         assertThat(small.log()).contains("-Xmx");
         assertThat(Stores.positionOf(store, "orders", "billing")).isEqualTo(20);
         assertThat(consume("256m", data, batchSize, inFlight).finish()).containsExactly("delivered 20 until 40");
+    }
+
+    /** Chronicle's index has an entry for offset 15, so every seek looks at that record. */
+    @Test
+    void aMessageTooLargeForTheHeapHindersNeitherSeeksNorRecovery() throws IOException {
+        Path original = rig.folder();
+        Path data = rig.folder();
+        try (StreamStore store = Stores.open("sync-interval=1h", original)) {
+            StreamLog log = store.stream("orders");
+            Ledger ledger = new Ledger();
+            for (int offset = 0; offset < 40; offset++) {
+                ledger.send(log.writer(), 1, offset == 15 || offset == 20 ? 25 << 20 : 10);
+            }
+            log.registerConsumer("before", Position.offset(3));
+            log.registerConsumer("after", Position.offset(21));
+            // A copy of an open stream is what a killed process leaves.
+            Folders.copy(original, data);
+        }
+
+        Child app = rig.app(Jvm.current().withG1("24m"), "", data);
+
+        assertThat(app.ask("consume orders before 12")).isEqualTo("offsets 3 to 14");
+        assertThat(app.ask("append orders 1")).isEqualTo("end 41");
+        assertThat(app.ask("consume orders after 20")).isEqualTo("offsets 21 to 40");
     }
 
     @Test

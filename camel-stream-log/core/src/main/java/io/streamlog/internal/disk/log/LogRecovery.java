@@ -146,7 +146,7 @@ public final class LogRecovery {
     private void cutTail(SegmentFolder segment, SegmentHeader header, SegmentMetadata extent, DiskFile data)
             throws IOException {
         long size = data.size();
-        RecordCursor cursor = new RecordCursor(segment, header.salt());
+        RecordCursor cursor = new RecordCursor(segment, header.salt()).withContentFrom(Long.MAX_VALUE);
         SegmentIndex.approach(cursor, record -> record.offset() < extent.nextOffset());
         while (cursor.position() < extent.dataEnd() && (cursor.next() != null || cursor.skipDamage())) {
             // Walks to the end of the log.

@@ -72,7 +72,8 @@ public final class OffsetResolver {
     static RecordCursor cursorNear(
             SegmentFolder segment, @Nullable SegmentHeader header, StreamState state, long offset) throws IOException {
         boolean belongs = header != null && header.streamId().equals(state.id());
-        RecordCursor cursor = new RecordCursor(segment, header != null && belongs ? header.salt() : 0);
+        RecordCursor cursor =
+                new RecordCursor(segment, header != null && belongs ? header.salt() : 0).withContentFrom(offset);
         if (offset > segment.firstOffset()) {
             SegmentIndex.approach(cursor, record -> record.offset() <= offset);
         }
@@ -153,7 +154,8 @@ public final class OffsetResolver {
     }
 
     private RecordCursor open(SegmentFolder segment, long offset) throws IOException {
-        return cursorNear(segment, segment.header(SegmentSummary.read(segment)), state, offset);
+        return cursorNear(segment, segment.header(SegmentSummary.read(segment)), state, offset)
+                .withContentFrom(Long.MAX_VALUE);
     }
 
     private List<SegmentFolder> segments() throws IOException {

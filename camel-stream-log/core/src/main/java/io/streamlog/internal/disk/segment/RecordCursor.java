@@ -37,6 +37,7 @@ public final class RecordCursor {
     private final CRC32C crc = new CRC32C();
     private long position;
     private long nextOffset;
+    private long contentFrom;
 
     public RecordCursor(SegmentFolder segment, int salt) {
         this.segment = segment;
@@ -50,7 +51,7 @@ public final class RecordCursor {
         RecordCursor cursor = new RecordCursor(segment, 0);
         try {
             for (long at = 0; at <= QueueLayout.OPENING_BYTES; at += FRAME_WORD) {
-                if (cursor.load(at, 0, 0) && cursor.view.type() == RecordFormat.SEGMENT_HEADER) {
+                if (cursor.load(at, 0, 0, false) && cursor.view.type() == RecordFormat.SEGMENT_HEADER) {
                     RecordView record = cursor.view;
                     byte[] block = Arrays.copyOfRange(record.bytes(), record.contentStart(), record.end());
                     ByteBuffer content = Block.open(block, 0, SegmentHeader.BYTES, segment.dataFile());
@@ -79,6 +80,15 @@ public final class RecordCursor {
             }
         }
         return OptionalInt.empty();
+    }
+
+    /**
+     * Has large messages below an offset verified but not loaded, so that passing one takes no heap. Their views have no
+     * content.
+     */
+    public RecordCursor withContentFrom(long offset) {
+        contentFrom = offset;
+        return this;
     }
 
     public SegmentFolder segment() {
@@ -132,11 +142,14 @@ public final class RecordCursor {
         return false;
     }
 
-    /** Returns the record at a file position without moving, or null unless an intact one lies ahead there. */
+    /**
+     * Returns the record at a file position without moving, or null unless an intact one lies ahead there. A large message
+     * comes without its content.
+     */
     @Nullable
     RecordView peek(long at) throws IOException {
         boolean found = at >= position
-                && load(at, nextOffset, nextOffset + WIDEST_SPAN)
+                && load(at, nextOffset, nextOffset + WIDEST_SPAN, false)
                 && view.type() != RecordFormat.SEGMENT_HEADER;
         return found ? view : null;
     }
@@ -157,7 +170,7 @@ public final class RecordCursor {
             int word = RecordFormat.getInt(window.bytes(), window.indexOf(at));
             if (QueueLayout.isMetadata(word)) {
                 at += QueueLayout.frameBytes(word - QueueLayout.METADATA_BIT);
-            } else if (!load(at, nextOffset, nextOffset)) {
+            } else if (!load(at, nextOffset, nextOffset, nextOffset >= contentFrom)) {
                 return false;
             } else if (view.type() == RecordFormat.SEGMENT_HEADER) {
                 at += QueueLayout.frameBytes(word);
@@ -176,7 +189,7 @@ public final class RecordCursor {
     }
 
     /** Points the view at the frame at {@code at}, if it is an intact header or an intact record in this range. */
-    private boolean load(long at, long leastOffset, long mostOffset) throws IOException {
+    private boolean load(long at, long leastOffset, long mostOffset, boolean needsContent) throws IOException {
         if (!window.cover(at, FRAME_AND_FIXED_PART)) {
             return false;
         }
@@ -193,16 +206,20 @@ public final class RecordCursor {
             return false;
         }
         int checksum = RecordFormat.getInt(bytes, record) ^ (isHeader ? 0 : salt);
-        if ((length > TRUSTED_LENGTH && !matchesOnDisk(at, length, checksum))
-                || !window.cover(at, FRAME_WORD + length)) {
+        boolean large = length > TRUSTED_LENGTH;
+        int loaded = large && !needsContent && type == RecordFormat.MESSAGE ? CONTENT_AT : length;
+        if ((large && !matchesOnDisk(at, length, checksum)) || !window.cover(at, FRAME_WORD + loaded)) {
             return false;
         }
         bytes = window.bytes();
         record = window.indexOf(at) + FRAME_WORD;
+        view.point(bytes, record, loaded);
+        if (loaded < length) {
+            return true;
+        }
         crc.reset();
         crc.update(bytes, record - FRAME_WORD, FRAME_WORD);
         crc.update(bytes, record + CHECKSUM_BYTES, length - CHECKSUM_BYTES);
-        view.point(bytes, record, length);
         return (int) crc.getValue() == checksum;
     }
 

@@ -42,7 +42,10 @@ public final class SegmentScan {
         long lastTimestamp = 0;
         long dataEnd = 0;
         try {
-            RecordCursor cursor = header == null ? null : new RecordCursor(segment, header.salt());
+            RecordCursor cursor = header == null
+                    ? null
+                    : new RecordCursor(segment, header.salt())
+                            .withContentFrom(visitor.equals(Visitor.NONE) ? Long.MAX_VALUE : 0);
             while (cursor != null && next < limit) {
                 RecordView record = cursor.next();
                 if (record != null) {
