@@ -25,6 +25,8 @@ final class Dispatcher {
     private static final Duration POLL_TIMEOUT = Duration.ofHours(1);
     // Camel does not tell a consumer that it never suspended that a stop was aborted.
     private static final long ABORT_CHECK_MILLIS = 200;
+
+    @SuppressWarnings("UnnecessaryLambda") // Created in advance, as it is first needed when the heap may be full.
     private static final Runnable NO_OP = () -> {};
 
     private final StreamLogConsumer consumer;

@@ -64,17 +64,20 @@ public final class StreamLogPollingConsumer extends PollingConsumerSupport imple
         if (delivery == null) {
             return null;
         }
+        Exchange received = null;
         try {
-            Exchange received = getEndpoint().createExchange();
+            received = getEndpoint().createExchange();
             session.fill(received, delivery, getEndpoint());
             // Not left to pollEnrich, which hands completions over only if the aggregation succeeds.
             settleWith(polling != null ? polling : received, polling != null, session, delivery);
             return received;
-        } catch (RuntimeException e) {
-            session.complete(delivery, e, false);
-            throw e;
-        } catch (Error e) {
-            session.release(delivery);
+        } catch (RuntimeException | Error e) {
+            // As in a route, only an exception over the message itself counts as an attempt.
+            if (received != null && e instanceof RuntimeException) {
+                session.complete(delivery, e, false);
+            } else {
+                session.release(delivery);
+            }
             throw e;
         }
     }

@@ -148,6 +148,11 @@ final class ManagedStore implements StoreMXBean {
     }
 
     @Override
+    public long resetTime(String stream) {
+        return change("resetTime", stream, (admin, name) -> admin.resetTime(name, this::cancelIfStopped));
+    }
+
+    @Override
     public void delete(String stream) {
         change("delete", stream, (admin, name) -> {
             admin.delete(name);

@@ -71,6 +71,9 @@ public interface StoreMXBean {
     @Help(value = "Keeps every intact message and sets the damaged files aside", parameters = "stream")
     JmxResults.Inspected repair(String stream);
 
+    @Help(value = "Brings future timestamps back to now, and tells how many it changed", parameters = "stream")
+    long resetTime(String stream);
+
     @Help(value = "Deletes a stream with its positions, without asking", parameters = "stream")
     void delete(String stream);
 

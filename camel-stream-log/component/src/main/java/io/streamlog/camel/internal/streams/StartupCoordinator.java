@@ -38,7 +38,7 @@ public final class StartupCoordinator extends LifecycleStrategySupport implement
     /**
      * Makes retention know of a route's named consumer.
      *
-     * @param startsByItself whether the route is about to start, and so stores its own position
+     * @param autoStartup whether the route is about to start, and so stores its own position
      */
     public void expect(StreamSpec stream, String consumerName, Position start, boolean autoStartup) {
         NamedConsumer consumer = new NamedConsumer(stream, consumerName, start);

@@ -5,6 +5,9 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException;
 import static org.assertj.core.api.Assertions.assertThatIllegalStateException;
 
+import io.streamlog.Message;
+import io.streamlog.StreamStore;
+import io.streamlog.StreamWriter;
 import io.streamlog.camel.StreamLogComponent;
 import java.io.ByteArrayInputStream;
 import java.io.ByteArrayOutputStream;
@@ -17,10 +20,13 @@ import java.io.RandomAccessFile;
 import java.lang.management.ManagementFactory;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.time.Clock;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Collections;
 import java.util.List;
+import java.util.Map;
 import java.util.Set;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
@@ -36,6 +42,8 @@ import javax.management.openmbean.CompositeType;
 import javax.management.openmbean.OpenType;
 import javax.management.openmbean.TabularData;
 import javax.management.openmbean.TabularType;
+import org.apache.camel.health.HealthCheck;
+import org.apache.camel.health.HealthCheckHelper;
 import org.apache.camel.impl.DefaultCamelContext;
 import org.junit.jupiter.api.Test;
 
@@ -82,6 +90,7 @@ class JmxTest extends MonitoringTestSupport {
                         "move(stream,directory)",
                         "verify(stream)" + inspected,
                         "repair(stream)" + inspected,
+                        "resetTime(stream)",
                         "delete(stream)",
                         "seek(stream,consumer,offset)",
                         "forget(stream,consumer)");
@@ -188,6 +197,26 @@ class JmxTest extends MonitoringTestSupport {
     }
 
     @Test
+    void futureTimestampsShowInHealthUntilTheyAreReset() throws Exception {
+        Clock ahead = Clock.offset(Clock.systemUTC(), Duration.ofDays(365));
+        try (StreamStore store =
+                        StreamStore.builder(List.of(data())).clock(ahead).open();
+                StreamWriter writer = store.stream("orders").writer()) {
+            writer.append(Message.of("early"));
+        }
+        start();
+        send(ORDERS, 1);
+        assertThat(producersCheck().getState()).isEqualTo(HealthCheck.State.UP);
+        assertThat(producersCheck().getDetails().get("stream.orders"))
+                .asString()
+                .contains("resetTime");
+
+        assertThat(call("resetTime", "orders")).isEqualTo(2L);
+
+        assertThat(producersCheck().getDetails()).doesNotContainKey("stream.orders");
+    }
+
+    @Test
     void badInputNamesTheValueAndChangesNothing() throws Exception {
         start(routes -> routes.from("stream-log:orders?consumer-name=billing").to("mock:out"));
         send(ORDERS, 5);
@@ -226,6 +255,11 @@ class JmxTest extends MonitoringTestSupport {
         assertThat(log.toString(ISO_8859_1))
                 .contains("A JMX request failed: Consumer 'billing'")
                 .doesNotContain("\tat ");
+    }
+
+    private HealthCheck.Result producersCheck() {
+        return HealthCheckHelper.invoke(context, "stream-log-producers", Map.of())
+                .orElseThrow();
     }
 
     private void refused(String words, String operation, String... arguments) {
