@@ -11,7 +11,9 @@ public final class ChronicleRuntime {
             "chronicle.analytics.disable",
             "chronicle.announcer.disable",
             "chronicle.disk.monitor.disable",
-            "disable.perf.info");
+            "disable.perf.info",
+            // With assertions on, as in tests, it keeps an entry for every segment and scans them all at each roll.
+            "disable.ctl.orphan.tracking");
 
     private ChronicleRuntime() {}
 
