@@ -119,8 +119,7 @@ public final class DiskAdmin implements StreamAdmin {
             StreamRemover.removeLeftovers(directories, source);
             StreamFolder destination = target.folderOf(stream);
             if (!destination.equals(source)) {
-                new LinkedFolder(directories, source, "move")
-                        .moveAway(() -> new Mover(source, destination).move(defaults, progress, leases));
+                new Mover(directories, source, destination).move(defaults, progress, leases);
             }
         } catch (IOException e) {
             throw DiskErrors.translate(e, "give stream '" + stream + "' its new place", target.path());
@@ -173,7 +172,10 @@ public final class DiskAdmin implements StreamAdmin {
                 for (String consumer : new PositionFiles(folder).names()) {
                     locks.add(MappedPosition.lockStopped(folder, consumer));
                 }
-                Disk.delete(LocalLog.withoutWriter(folder, new LinkedFolder(directories, folder, "delete")::remove));
+                LinkedFolder linked = new LinkedFolder(directories, folder, "delete");
+                for (Path hidden : LocalLog.withoutWriter(folder, linked::remove)) {
+                    Disk.delete(hidden);
+                }
                 return folder;
             } finally {
                 locks.forEach(FileLocks.Lock::close);

@@ -13,7 +13,9 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
+import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Map;
 
 /**
  * Deleting or moving a stream whose folder may be linked or mounted into a data directory. Someone else chose such a
@@ -24,6 +26,9 @@ final class LinkedFolder {
             List.of(StreamFolder.STATE_FILE, StreamFolder.LOCK_FILE, StreamFolder.CONSUMERS_FOLDER);
     private static final List<String> OWN_PREFIXES =
             List.of(SegmentFolder.NEW_PREFIX, SegmentFolder.DELETED_PREFIX, LogRecovery.SET_ASIDE_PREFIX, ".draft-");
+
+    /** Starts the name that a linked folder has between its move and its deletion. */
+    private static final String MOVED_PREFIX = ".moved-";
 
     private final StreamFolder stream;
     private final String refusal;
@@ -62,14 +67,14 @@ final class LinkedFolder {
     }
 
     /**
-     * Takes the stream out of its directory, and returns what is left to delete. A link or mount stays with its folder,
-     * so that a new stream of this name is on the same disk.
+     * Takes the stream out of its directory, and returns the hidden folder that is left to delete, if any. A link or
+     * mount stays with its folder, so that a new stream of this name is on the same disk.
      */
-    Path remove() throws IOException {
+    List<Path> remove() throws IOException {
         if (links.isEmpty() && mountPoints.isEmpty()) {
-            return StreamRemover.hide(stream);
+            return List.of(StreamRemover.hide(stream));
         }
-        // Until the state goes this is a stream trimmed from its start, and deleting it again finishes the job.
+        // The state file goes last, so that an interrupted delete still finds the stream when it is run again.
         for (SegmentFolder segment : stream.segments()) {
             segment.delete();
         }
@@ -82,25 +87,63 @@ final class LinkedFolder {
         Disk.delete(stream.stateFile());
         Disk.delete(stream.path().resolve(StreamFolder.LOCK_FILE));
         Disk.forceFolder(stream.path());
-        return Disk.hiddenIn(stream.path(), SegmentFolder.DELETED_PREFIX);
+        return List.of();
     }
 
-    /** Runs a move, which deletes the whole folder, and then removes the links that led to it. */
-    void moveAway(Move move) throws IOException {
+    /** Refuses a move that could not delete the whole folder, or would delete other files with it. */
+    void requireMovable() throws IOException {
         if (!mountPoints.isEmpty()) {
             throw new StreamLogException(refusal + mountPoints.get(0)
                     + " is a mount point. Mount it in the other directory instead, or copy the stream and delete it.");
         }
-        for (String name : links.isEmpty() ? List.<String>of() : Disk.list(stream.path())) {
+        if (links.isEmpty()) {
+            return;
+        }
+        String linked = refusal + links.get(0) + " is a link to " + stream.path();
+        if (!Files.isWritable(Disk.parentOf(stream.path()))) {
+            throw new StreamLogException(linked + ", which this account may not remove from "
+                    + Disk.parentOf(stream.path()) + ". Fix the permissions, or move the link instead.");
+        }
+        for (String name : Disk.list(stream.path())) {
             if (!isOwn(name)) {
-                throw new StreamLogException(refusal + links.get(0) + " is a link to " + stream.path()
-                        + ", which also holds " + Text.quote(name) + ". Take that out, or move the link instead.");
+                throw new StreamLogException(linked + ", which also holds " + Text.quote(name)
+                        + ". Take that out, or move the link instead.");
             }
         }
-        move.run();
-        for (Path link : links) {
-            Disk.delete(link);
-            Disk.forceFolder(Disk.parentOf(link));
+    }
+
+    /** Hides the folder that a move has copied, for {@link StreamRemover#deleteHidden} to delete. */
+    void hideMoved() throws IOException {
+        if (links.isEmpty()) {
+            StreamRemover.hide(stream);
+        } else {
+            StreamRemover.hide(stream, stream.path().resolveSibling(MOVED_PREFIX + stream.name()));
+        }
+    }
+
+    /** Deletes the linked folder that a move of this stream has hidden, and the links that led to it. */
+    static void deleteMoved(Directories directories, String stream) throws IOException {
+        Map<Path, Path> hiddenByLink = new LinkedHashMap<>();
+        for (DataDirectory directory : directories.all()) {
+            Path link = directory.path().resolve(stream);
+            if (Links.isBroken(link)) {
+                Path hidden = Links.targetOf(link).resolveSibling(MOVED_PREFIX + stream);
+                if (Files.isDirectory(hidden)) {
+                    hiddenByLink.put(link, hidden.toRealPath());
+                }
+            }
+        }
+        // The order lets a second run finish: only a link leads to the hidden folder, and only that folder tells this
+        // link from one to an unmounted disk.
+        for (Map.Entry<Path, Path> entry : hiddenByLink.entrySet()) {
+            for (String name : Disk.list(entry.getValue())) {
+                Disk.delete(entry.getValue().resolve(name));
+            }
+            Disk.delete(entry.getKey());
+            Disk.forceFolder(Disk.parentOf(entry.getKey()));
+        }
+        for (Path hidden : hiddenByLink.values()) {
+            Disk.delete(hidden);
         }
     }
 
@@ -108,9 +151,5 @@ final class LinkedFolder {
         return OWN_NAMES.contains(name)
                 || SegmentFolder.offsetOf(name) >= 0
                 || OWN_PREFIXES.stream().anyMatch(name::startsWith);
-    }
-
-    interface Move {
-        void run() throws IOException;
     }
 }

@@ -6,6 +6,7 @@ import io.streamlog.DiskFullException;
 import io.streamlog.Progress;
 import io.streamlog.StreamLogException;
 import io.streamlog.StreamSettings;
+import io.streamlog.internal.disk.directory.Directories;
 import io.streamlog.internal.disk.directory.DirectoryLocator;
 import io.streamlog.internal.disk.fs.Disk;
 import io.streamlog.internal.disk.fs.FileLocks;
@@ -38,13 +39,15 @@ final class Mover {
     /** The mark must fit in the state's page. */
     private static final int LONGEST_PATH = 1024;
 
+    private final Directories directories;
     private final StreamFolder source;
     private final StreamFolder target;
     private final StreamFolder draft;
     private final Set<String> copied = new HashSet<>();
     private boolean marked;
 
-    Mover(StreamFolder source, StreamFolder target) {
+    Mover(Directories directories, StreamFolder source, StreamFolder target) {
+        this.directories = directories;
         this.source = source;
         this.target = target;
         this.draft = new StreamFolder(
@@ -52,7 +55,8 @@ final class Mover {
     }
 
     void move(StreamSettings defaults, Progress progress, Set<DiskOffsetLease> leases) throws IOException {
-        Path oldFolder;
+        LinkedFolder oldFolder = new LinkedFolder(directories, source, "move");
+        oldFolder.requireMovable();
         try (FileLocks.Lock ignored = source.lockMove()) {
             if (LocalLog.writerOf(source) == null) {
                 // Refuses a stream that another process writes before anything is copied. A mark left by an earlier
@@ -70,8 +74,8 @@ final class Mover {
                     // Each round has less to copy.
                 }
                 meter.finish();
-                oldFolder = DiskOffsetLease.pauseDuring(
-                        leases, source.name(), () -> LocalLog.withoutWriter(source, this::switchOver));
+                DiskOffsetLease.pauseDuring(
+                        leases, source.name(), () -> LocalLog.withoutWriter(source, () -> switchOver(oldFolder)));
             } catch (Throwable e) {
                 if (!marked) {
                     Disk.discard(draft.path(), e);
@@ -79,8 +83,7 @@ final class Mover {
                 throw e;
             }
         }
-
-        Disk.delete(oldFolder);
+        StreamRemover.deleteHidden(directories, source.name());
     }
 
     private boolean unmark() throws IOException {
@@ -145,7 +148,7 @@ final class Mover {
         }
     }
 
-    private Path switchOver() throws IOException {
+    private StreamFolder switchOver(LinkedFolder oldFolder) throws IOException {
         try (FileLocks.Lock ignored = source.lockMaintenance()) {
             dropDeleted();
             for (String name : Disk.list(source.path())) {
@@ -167,7 +170,8 @@ final class Mover {
                     .change(before -> before.withMovedTo(target.path().toString()));
             Disk.rename(draft.path(), target.path());
             Disk.forceFolder(directory);
-            return StreamRemover.hide(source);
+            oldFolder.hideMoved();
+            return target;
         }
     }
 

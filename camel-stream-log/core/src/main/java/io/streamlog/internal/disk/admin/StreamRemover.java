@@ -13,6 +13,7 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
+import java.util.List;
 
 /** Removes whole stream folders, so that each vanishes at once and an interrupted removal is finished by the next. */
 final class StreamRemover {
@@ -22,15 +23,18 @@ final class StreamRemover {
 
     /** Takes the folder out of its directory, and returns what is left to delete. */
     static Path hide(StreamFolder stream) throws IOException {
+        return hide(stream, Disk.hiddenIn(Disk.parentOf(stream.path()), PREFIX));
+    }
+
+    static Path hide(StreamFolder stream, Path hidden) throws IOException {
         Path directory = Disk.parentOf(stream.path());
-        Path hidden = Disk.hiddenIn(directory, PREFIX);
         try {
             Disk.rename(stream.path(), hidden);
         } catch (IOException e) {
             if (!DiskErrors.isFull(e, directory)) {
                 throw e;
             }
-            // The new name needs a block, and the segments have some to give.
+            // The new name needs a disk block, which deleting the segments frees.
             for (SegmentFolder segment : stream.segments()) {
                 segment.delete();
             }
@@ -42,29 +46,42 @@ final class StreamRemover {
 
     /** Deletes what interrupted moves of this stream, and interrupted removals of any, have left behind. */
     static void removeLeftovers(Directories directories, StreamFolder current) throws IOException {
-        for (DataDirectory directory : directories.all()) {
-            if (!Files.isDirectory(directory.path()) || !Files.isWritable(directory.path())) {
-                continue;
-            }
+        for (DataDirectory directory : writable(directories)) {
             StreamFolder other = directory.find(current.name());
-            if (other != null && !other.equals(current) && isMarkedAsMoved(other)) {
-                hide(other);
+            if (other != null && !Directories.isSame(other.path(), current.path()) && isMarkedAsMoved(other)) {
+                LinkedFolder old = new LinkedFolder(directories, other, "finish moving");
+                old.requireMovable();
+                old.hideMoved();
             }
             Path abandoned = directory.path().resolve(DirectoryLocator.MOVING_PREFIX + current.name());
             if (Disk.exists(abandoned)) {
                 try (FileLocks.Lock ignored = current.lockMove()) {
-                    // Beside a mark, the copy is what says that the source still counts.
+                    // A source that is marked as moved stays in use only as long as this unfinished copy exists.
                     if (!isMarkedAsMoved(current)) {
                         Disk.delete(abandoned);
                     }
                 }
             }
+        }
+        deleteHidden(directories, current.name());
+    }
+
+    /** Deletes the hidden folders in the data directories, and the one that a link of this stream's name led to. */
+    static void deleteHidden(Directories directories, String stream) throws IOException {
+        LinkedFolder.deleteMoved(directories, stream);
+        for (DataDirectory directory : writable(directories)) {
             for (String name : Disk.list(directory.path())) {
                 if (name.matches("\\" + PREFIX + "[0-9a-f]{1,16}")) {
                     Disk.delete(directory.path().resolve(name));
                 }
             }
         }
+    }
+
+    private static List<DataDirectory> writable(Directories directories) {
+        return directories.all().stream()
+                .filter(directory -> Files.isDirectory(directory.path()) && Files.isWritable(directory.path()))
+                .toList();
     }
 
     private static boolean isMarkedAsMoved(StreamFolder stream) throws IOException {

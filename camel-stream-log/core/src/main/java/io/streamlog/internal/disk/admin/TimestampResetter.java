@@ -81,7 +81,7 @@ final class TimestampResetter {
                 changed += rewrite(segment.folder(), header, segment.extent(), meter);
             }
         }
-        // Also when it is not ahead: a killed run may have written only one of its two slots.
+        // The state is rewritten even if it is not ahead, because a killed run may have written only one of its slots.
         stateFile.change(before -> new StreamState(
                 before.id(),
                 before.epochs(),
@@ -106,8 +106,8 @@ final class TimestampResetter {
     }
 
     /**
-     * A consumer that was started at a time skips messages stamped earlier. If only the wrong clock had reached that
-     * time, it would now skip them all. A time that the stream has not reached is a real wait, and stays.
+     * A consumer that was started at a time skips messages stamped earlier. If only the wrong timestamps had reached
+     * that time, it would skip them all after the reset, so its start is lowered too. A later start time stays.
      */
     private void lowerStartTimes(long lastTimestamp) throws IOException {
         PositionFiles positions = new PositionFiles(stream);
@@ -138,8 +138,8 @@ final class TimestampResetter {
         try {
             FileCopy.copy(segment.dataFile(), draft, meter::add);
             changed = restampDraft(segment, header, extent, meter);
-            // The data and its summary cannot change together, and one that disagrees is damage. An open summary is
-            // not.
+            // The data and its summary cannot be replaced together, and a sealed summary that disagrees with the data
+            // counts as damage. So the summary is marked open until the data has been replaced.
             new SegmentSummary(header, SegmentSummary.Stage.OPEN, extent, 0).write(segment);
             Disk.force(segment.summaryFile());
             Disk.rename(draft, segment.dataFile());
@@ -148,7 +148,7 @@ final class TimestampResetter {
             throw e;
         }
         Disk.forceFolder(segment.path());
-        // What a crashed writer left is for recovery to seal, since it may end in a torn record.
+        // A segment that a crashed writer left may end in a torn record, so it stays open for recovery to seal.
         StreamState state = stateFile.state();
         if (state.isClean() || extent.nextOffset() < state.flushedOffset()) {
             SegmentMetadata lowered = new SegmentMetadata(

@@ -9,11 +9,23 @@ import java.nio.file.StandardCopyOption;
 
 /** Questions about symbolic links and mount points. Nothing here changes the disk. */
 public final class Links {
+    /** As in Linux. It ends the search in a loop of links. */
+    private static final int MAX_LINKS = 40;
+
     private Links() {}
 
     /** Returns whether a path is a link whose target is missing, forbidden, or the link itself. */
-    static boolean isBroken(Path path) {
+    public static boolean isBroken(Path path) {
         return Files.isSymbolicLink(path) && !Files.exists(path);
+    }
+
+    /** Returns where a chain of links ends. Unlike {@link Path#toRealPath}, it works when nothing is there. */
+    public static Path targetOf(Path link) throws IOException {
+        Path target = link;
+        for (int count = 0; count < MAX_LINKS && Files.isSymbolicLink(target); count++) {
+            target = target.resolveSibling(Files.readSymbolicLink(target));
+        }
+        return target;
     }
 
     static String describeBroken(Path link) throws IOException {
@@ -42,7 +54,8 @@ public final class Links {
         if (!diskOf(folder).equals(diskOf(parent))) {
             return true;
         }
-        // A bind mount can have its parent's device. Linux refuses a rename across it before looking for the file.
+        // A bind mount can be on its parent's device. Renaming a file that does not exist reveals it, because Linux
+        // refuses a rename across mounts before it looks for the file.
         try {
             Path absent = Disk.hiddenIn(folder, ".probe-");
             Files.move(absent, parent.resolve(absent.getFileName()), StandardCopyOption.ATOMIC_MOVE);
