@@ -2,9 +2,7 @@ package io.streamlog;
 
 import java.nio.file.Path;
 import java.time.Instant;
-import java.util.Comparator;
 import java.util.List;
-import java.util.Objects;
 import java.util.Optional;
 
 /**
@@ -72,10 +70,7 @@ public interface StreamAdmin {
      * No later message gets an earlier one, so if this is in the future the stream needs {@link #resetTime}.
      */
     default Optional<Instant> lastTimestamp(String stream) {
-        return describe(stream).segments().stream()
-                .map(StreamInfo.Segment::lastTimestamp)
-                .filter(Objects::nonNull)
-                .max(Comparator.naturalOrder());
+        throw new UnsupportedOperationException(getClass().getName() + " cannot give a stream's last timestamp.");
     }
 
     /**

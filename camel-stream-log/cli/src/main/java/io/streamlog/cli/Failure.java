@@ -11,7 +11,7 @@ final class Failure extends RuntimeException {
         super(message);
     }
 
-    /** Core words a disk's failures for an application, which keeps trying. A command has ended. */
+    /** Core's messages about a disk say that the stream resumes by itself, which is true only in an application. */
     static String describe(Exception e) {
         boolean disk = e instanceof DiskFullException || e instanceof DiskFailedException;
         return e.getMessage() + (disk ? " A command does not wait: fix that and try again." : "");

@@ -5,6 +5,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import io.streamlog.StoredMessage;
 import io.streamlog.internal.json.EscapingWriter;
 import io.streamlog.internal.json.JsonOutput;
+import io.streamlog.internal.text.Charsets;
 import java.io.BufferedOutputStream;
 import java.io.BufferedWriter;
 import java.io.Closeable;
@@ -16,6 +17,7 @@ import java.io.Writer;
 import java.nio.charset.Charset;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /** Prints messages for {@code cat}: as JSON, as escaped text on a terminal, and otherwise byte for byte. */
@@ -40,8 +42,8 @@ final class MessagePrinter implements Closeable {
             text.write('\n');
         } else if (terminal) {
             Object body = message.body();
-            text.write(EscapingWriter.escape(
-                    body instanceof byte[] raw ? new String(raw, charsetOf(message)) : asText(body)));
+            Charset charset = Objects.requireNonNullElse(Charsets.find(message.charset()), UTF_8);
+            text.write(EscapingWriter.escape(body instanceof byte[] raw ? new String(raw, charset) : asText(body)));
             text.write('\n');
         } else {
             Object body = message.body();
@@ -61,15 +63,6 @@ final class MessagePrinter implements Closeable {
     @Override
     public void close() throws IOException {
         flush();
-    }
-
-    private static Charset charsetOf(StoredMessage message) {
-        try {
-            return message.charset() == null ? UTF_8 : Charset.forName(message.charset());
-        } catch (IllegalArgumentException e) {
-            // The name is stored as the sender gave it, and must not keep the message from being shown.
-            return UTF_8;
-        }
     }
 
     @SuppressWarnings("JavaUtilDate") // Date is one of the types that a body may have.

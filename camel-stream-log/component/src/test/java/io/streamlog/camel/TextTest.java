@@ -83,8 +83,8 @@ class TextTest extends RouteTestSupport {
                     .removeProperties("*")
                     .to(QUEUES.toArray(String[]::new));
             QUEUES.forEach(queue -> routes.from(queue)
-                    .to("file:" + temporary + "/" + queue.charAt(1) + "?fileName=same")
-                    .to("file:" + temporary + "/" + queue.charAt(1) + "?fileName=utf8&charset=UTF-8")
+                    .to("file:" + temporary + "/" + folderOf(queue) + "?fileName=same")
+                    .to("file:" + temporary + "/" + folderOf(queue) + "?fileName=utf8&charset=UTF-8")
                     .setHeader("parsed")
                     .xpath("/a/text()", String.class)
                     .convertBodyTo(String.class)
@@ -96,8 +96,8 @@ class TextTest extends RouteTestSupport {
             assertThat(exchange.getMessage().getHeader("parsed")).isEqualTo(TEXT);
         }
         for (String queue : QUEUES) {
-            assertThat(temporary.resolve(queue.charAt(1) + "/same")).hasBinaryContent(bytes);
-            assertThat(temporary.resolve(queue.charAt(1) + "/utf8")).hasBinaryContent(xml.getBytes(UTF_8));
+            assertThat(temporary.resolve(folderOf(queue) + "/same")).hasBinaryContent(bytes);
+            assertThat(temporary.resolve(folderOf(queue) + "/utf8")).hasBinaryContent(xml.getBytes(UTF_8));
         }
     }
 
@@ -170,6 +170,37 @@ class TextTest extends RouteTestSupport {
         assertThat(stored("s").get(0).headers()).isEqualTo(Map.of("found", ELEMENT));
     }
 
+    @ParameterizedTest
+    @ValueSource(strings = {"binary", ""})
+    void aCharsetThatTheJvmDoesNotKnowDoesNotBlockTheConsumer(String charset) throws Exception {
+        start(routes -> routes.from("stream-log:s").convertBodyTo(String.class).process(collect));
+        template.sendBodyAndHeader("stream-log:s", TEXT.getBytes(UTF_8), Exchange.CHARSET_NAME, charset);
+
+        assertThat(next().getMessage().getBody()).isEqualTo(TEXT);
+    }
+
+    @Test
+    void aSourceThatCamelCannotParseIsStoredAsItsBytes() throws Exception {
+        String xml = "<!DOCTYPE a SYSTEM 'a.dtd'>" + ELEMENT;
+        start(routes -> {
+            routes.from("direct:in").to("stream-log:s");
+            routes.from("stream-log:s").process(collect);
+        });
+        StreamSource source = new StreamSource(new ByteArrayInputStream(xml.getBytes(ISO_8859_1)));
+        template.sendBodyAndHeader("direct:in", source, Exchange.CHARSET_NAME, "ISO-8859-1");
+
+        assertThat(next().getMessage().getBody(String.class)).isEqualTo(xml);
+    }
+
+    @Test
+    void aHeaderThatCamelCannotConvertDoesNotFailTheSend() throws Exception {
+        start(routes ->
+                routes.from("direct:in").setHeader("found").xpath("/a/text()").to("stream-log:s"));
+        template.sendBody("direct:in", "<a>text<b/></a>");
+
+        assertThat(stored("s")).extracting(StoredMessage::body).containsExactly("<a>text<b/></a>");
+    }
+
     @Test
     void aCollectionThatContainsItselfIsRefused() {
         context.start();
@@ -182,5 +213,9 @@ class TextTest extends RouteTestSupport {
                                 exchange -> exchange.getMessage().setBody(cycle))
                         .getException())
                 .hasMessageContaining("32 deep");
+    }
+
+    private static String folderOf(String queue) {
+        return queue.replace(':', '-');
     }
 }

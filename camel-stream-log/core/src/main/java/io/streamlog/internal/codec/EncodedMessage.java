@@ -3,6 +3,7 @@ package io.streamlog.internal.codec;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.streamlog.Message;
+import io.streamlog.internal.text.Charsets;
 import io.streamlog.internal.text.Sizes;
 import java.nio.charset.Charset;
 import java.util.ConcurrentModificationException;
@@ -78,7 +79,7 @@ public final class EncodedMessage {
 
     /**
      * Returns whether release 0.1.0 would misread the content: it calls newer value types damage, and skips attachments
-     * and the charset. An engine must then mark the record, so that this release refuses it instead.
+     * and the charset. An engine must then mark the record, so that 0.1.0 refuses it instead.
      */
     public boolean isExtended() {
         return extended;
@@ -100,16 +101,11 @@ public final class EncodedMessage {
 
     /** Returns whether a reader that assumes UTF-8 would get other text from the body. */
     private static boolean needsItsCharset(Message message) {
-        if (message.charset() == null || !(message.body() instanceof byte[] body)) {
-            return false;
-        }
-        try {
-            Charset charset = Charset.forName(message.charset());
-            return !charset.equals(UTF_8) && !new String(body, charset).equals(new String(body, UTF_8));
-        } catch (IllegalArgumentException e) {
-            // Senders also name things such as "binary", for which there is no text to get wrong.
-            return false;
-        }
+        Charset charset = Charsets.find(message.charset());
+        return charset != null
+                && !charset.equals(UTF_8)
+                && message.body() instanceof byte[] body
+                && !new String(body, charset).equals(new String(body, UTF_8));
     }
 
     private static IllegalArgumentException tooLarge(long bytes, long limit, String limitName) {

@@ -5,7 +5,6 @@ import io.streamlog.internal.text.Text;
 import jakarta.activation.DataHandler;
 import jakarta.activation.DataSource;
 import java.io.ByteArrayInputStream;
-import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.OutputStream;
@@ -61,42 +60,12 @@ final class AttachmentMapper {
         for (String header : attachment.getHeaderNames()) {
             headers.put(header, Objects.requireNonNullElse(attachment.getHeaderAsList(header), List.of()));
         }
-        BoundedBuffer content = new BoundedBuffer(limit + 1);
         try {
-            // Unlike getInputStream, this also works for a handler made from a String or byte[].
-            handler.writeTo(content);
+            // Unlike getInputStream, writeTo also works for a handler made from a String or byte[].
+            byte[] content = BoundedBuffer.collect(limit + 1, handler::writeTo);
+            return Attachment.of(name, handler.getContentType(), handler.getName(), headers, content);
         } catch (IOException e) {
-            if (!content.isFull()) {
-                throw new IOException("Cannot read the attachment " + Text.quote(name) + ".", e);
-            }
-        }
-        return Attachment.of(name, handler.getContentType(), handler.getName(), headers, content.bytes.toByteArray());
-    }
-
-    /** Fails the write that fills it, so that an oversized attachment is not read to its end. */
-    private static final class BoundedBuffer extends OutputStream {
-        final ByteArrayOutputStream bytes = new ByteArrayOutputStream();
-        private final int capacity;
-
-        BoundedBuffer(int capacity) {
-            this.capacity = capacity;
-        }
-
-        boolean isFull() {
-            return bytes.size() == capacity;
-        }
-
-        @Override
-        public void write(int value) throws IOException {
-            write(new byte[] {(byte) value}, 0, 1);
-        }
-
-        @Override
-        public void write(byte[] source, int from, int length) throws IOException {
-            bytes.write(source, from, Math.min(length, capacity - bytes.size()));
-            if (isFull()) {
-                throw new IOException("The attachment is too large.");
-            }
+            throw new IOException("Cannot read the attachment " + Text.quote(name) + ".", e);
         }
     }
 

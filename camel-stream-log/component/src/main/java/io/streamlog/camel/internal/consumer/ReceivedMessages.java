@@ -3,6 +3,7 @@ package io.streamlog.camel.internal.consumer;
 import io.streamlog.StoredMessage;
 import io.streamlog.camel.StreamLogConstants;
 import io.streamlog.camel.internal.attachments.Attachments;
+import io.streamlog.internal.text.Charsets;
 import java.util.Map;
 import org.apache.camel.Exchange;
 import org.apache.camel.ExchangePropertyKey;
@@ -32,8 +33,9 @@ final class ReceivedMessages {
             headers.put(StreamLogConstants.KEY, key);
         }
         String charset = stored.charset();
-        if (charset != null) {
-            // A property, as file: sets: a header would also override the charset that a later convertBodyTo names.
+        // With a name that the JVM does not know, every conversion to text would fail, on every retry.
+        if (charset != null && Charsets.find(charset) != null) {
+            // Set as a property, as file: does. A header would override the charset of a later convertBodyTo.
             exchange.setProperty(ExchangePropertyKey.CHARSET_NAME, charset);
             // keep-headers may have stored the header, which Camel prefers although the body may be in another charset.
             headers.replace(Exchange.CHARSET_NAME, charset);

@@ -2,12 +2,13 @@ package io.streamlog.camel.internal.producer;
 
 import io.streamlog.StreamSettings;
 import io.streamlog.Units;
+import io.streamlog.camel.internal.attachments.BoundedBuffer;
+import io.streamlog.internal.text.Charsets;
 import java.io.ByteArrayInputStream;
 import java.io.ByteArrayOutputStream;
 import java.io.File;
 import java.io.IOException;
 import java.io.InputStream;
-import java.io.OutputStream;
 import java.io.PushbackReader;
 import java.io.Reader;
 import java.io.SequenceInputStream;
@@ -24,6 +25,7 @@ import org.apache.camel.Exchange;
 import org.apache.camel.InvalidPayloadException;
 import org.apache.camel.Message;
 import org.apache.camel.StreamCache;
+import org.apache.camel.TypeConversionException;
 import org.apache.camel.WrappedFile;
 import org.apache.camel.component.file.GenericFile;
 import org.apache.camel.support.ExchangeHelper;
@@ -47,7 +49,7 @@ final class Bodies {
 
     /**
      * The start of JSON, or of XML that declares no encoding. Parsers take these as Unicode whatever the exchange says, so
-     * such a file is stored as UTF-8. No one array serves both them and a byte-for-byte copy.
+     * such a file is stored as UTF-8, although it can then no longer be copied byte for byte.
      */
     private static final Pattern PARSED_AS_UNICODE =
             Pattern.compile("\\s*(\\{|\\[\\s*[\\[{\"]|<(?!\\?xml[^>]*encoding))");
@@ -61,7 +63,7 @@ final class Bodies {
         } else if (body == null || io.streamlog.Message.isStorable(body)) {
             return new Body(body, null);
         } else if (XmlValues.isConvertibleSource(body)) {
-            return new Body(readSource(exchange, body, settings), null);
+            return readSource(exchange, body, settings);
         }
         Body read = read(exchange, body, limit(settings));
         if (read.value() instanceof byte[] bytes) {
@@ -149,35 +151,36 @@ final class Bodies {
         if (charsetName == null) {
             return new Body(text.getBytes(StandardCharsets.UTF_8), null);
         }
-        String name = canEncode(charsetName, text) ? charsetName : StandardCharsets.UTF_8.name();
-        return new Body(text.getBytes(Charset.forName(name)), name);
+        Charset named = Charsets.find(charsetName);
+        Charset charset =
+                named != null && named.canEncode() && named.newEncoder().canEncode(text)
+                        ? named
+                        : StandardCharsets.UTF_8;
+        return new Body(text.getBytes(charset), charset.name());
     }
 
-    private static boolean canEncode(String charsetName, String text) {
-        try {
-            return Charset.forName(charsetName).newEncoder().canEncode(text);
-        } catch (IllegalArgumentException | UnsupportedOperationException unknownOrDecodeOnly) {
-            return false;
-        }
-    }
-
-    private static String readSource(Exchange exchange, Object source, StreamSettings settings) throws IOException {
+    private static Body readSource(Exchange exchange, Object source, StreamSettings settings) throws IOException {
         if (source instanceof DOMSource || source instanceof StringSource) {
-            return XmlValues.text(source, exchange);
+            return new Body(XmlValues.text(source, exchange), null);
         }
         if (source instanceof StreamSource stream && stream.getInputStream() != null) {
             byte[] bytes = readSourceBytes(stream, limit(settings));
             checkSize("The body is", bytes.length, settings);
-            // Parsed, so that the XML declaration decides the charset. Camel would use the platform's for a
-            // BytesSource.
-            return XmlValues.text(new StreamSource(new ByteArrayInputStream(bytes), stream.getSystemId()), exchange);
+            try {
+                // A new source makes Camel parse the bytes. It would decode a BytesSource in the platform's charset.
+                StreamSource parsed = new StreamSource(new ByteArrayInputStream(bytes), stream.getSystemId());
+                return new Body(XmlValues.text(parsed, exchange), null);
+            } catch (TypeConversionException notParsed) {
+                // Camel refuses an external DTD, for one. Release 0.1.0 stored such a document's bytes.
+                return new Body(bytes, charsetOf(exchange));
+            }
         }
         if (source instanceof StreamCache cache) {
             cache.reset();
         }
         String text = XmlValues.text(source, exchange);
         exchange.getMessage().setBody(text);
-        return text;
+        return new Body(text, null);
     }
 
     private static byte[] readSourceBytes(StreamSource source, int limit) throws IOException {
@@ -245,34 +248,11 @@ final class Bodies {
     private static byte[] readCache(StreamCache cache, int limit) throws IOException {
         cache.reset();
         try {
-            if (cache instanceof InputStream stream) {
-                return stream.readNBytes(limit + 1);
-            }
-            Prefix prefix = new Prefix(limit + 1);
-            cache.writeTo(prefix);
-            return prefix.bytes.toByteArray();
+            return cache instanceof InputStream stream
+                    ? stream.readNBytes(limit + 1)
+                    : BoundedBuffer.collect(limit + 1, cache::writeTo);
         } finally {
             cache.reset();
-        }
-    }
-
-    /** Keeps the first bytes written to it. */
-    private static final class Prefix extends OutputStream {
-        final ByteArrayOutputStream bytes = new ByteArrayOutputStream();
-        private final int most;
-
-        Prefix(int most) {
-            this.most = most;
-        }
-
-        @Override
-        public void write(int value) {
-            write(new byte[] {(byte) value}, 0, 1);
-        }
-
-        @Override
-        public void write(byte[] source, int from, int length) {
-            bytes.write(source, from, Math.min(length, most - bytes.size()));
         }
     }
 }

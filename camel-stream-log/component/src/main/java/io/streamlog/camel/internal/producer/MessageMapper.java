@@ -16,6 +16,7 @@ import java.util.Map;
 import java.util.UUID;
 import org.apache.camel.Exchange;
 import org.apache.camel.InvalidPayloadException;
+import org.apache.camel.TypeConversionException;
 import org.jspecify.annotations.Nullable;
 
 /** Builds the message to append from an exchange. Thread-safe. */
@@ -73,12 +74,16 @@ final class MessageMapper {
     }
 
     private void putConverted(String name, Object value, Exchange exchange, Map<String, Object> stored) {
-        Object converted = XmlValues.withDomAsText(value, exchange);
-        if (converted != null && Message.isStorable(converted)) {
-            stored.put(name, converted);
-        } else {
-            warnings.leftOut(stream, name, value.getClass());
+        try {
+            Object converted = XmlValues.withDomAsText(value, exchange);
+            if (Message.isStorable(converted)) {
+                stored.put(name, converted);
+                return;
+            }
+        } catch (TypeConversionException e) {
+            // Camel cannot convert some nodes, such as text that an element follows. A header never fails the send.
         }
+        warnings.leftOut(stream, name, value.getClass());
     }
 
     private static Map<String, Object> first(int count, Map<String, Object> headers) {
