@@ -11,7 +11,7 @@ final class Failure extends RuntimeException {
         super(message);
     }
 
-    /** Core's messages about a disk say that the stream resumes by itself, which is true only in an application. */
+    /** Core's messages about a disk say what a running application does next, but not what a command does. */
     static String describe(Exception e) {
         boolean disk = e instanceof DiskFullException || e instanceof DiskFailedException;
         return e.getMessage() + (disk ? " A command does not wait: fix that and try again." : "");

@@ -166,7 +166,7 @@ class ProcessesTest {
             // Every record so far stays whole, and one of the next runs into the missing page.
             Shell.run(
                     "truncate",
-                    "--size=" + Disk.wholePages(active.extent().dataEnd()),
+                    "--size=" + Disk.wholePages(active.metadata().dataEnd()),
                     active.folder().dataFile());
 
             assertThat(app.ask("append orders 200")).startsWith("DiskFailedException");

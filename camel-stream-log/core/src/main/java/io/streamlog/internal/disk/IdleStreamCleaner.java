@@ -101,8 +101,8 @@ final class IdleStreamCleaner {
             return now;
         }
         return LogScan.of(stream, state).segments().stream()
-                .filter(segment -> segment.extent().messages() > 0)
-                .mapToLong(segment -> segment.extent().lastTimestamp())
+                .filter(segment -> segment.metadata().messages() > 0)
+                .mapToLong(segment -> segment.metadata().lastTimestamp())
                 .findFirst()
                 .orElse(now);
     }

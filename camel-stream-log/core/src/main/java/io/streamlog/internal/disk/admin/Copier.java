@@ -87,7 +87,7 @@ final class Copier {
     private void copyRecords(StreamFolder draft, Progress progress) throws IOException {
         long count = Math.max(1, source.nextOffset() - source.firstOffset());
         long share = Math.max(0, until - Math.max(records.offset(), source.firstOffset()));
-        ProgressCounter meter = new ProgressCounter(progress, (long) ((double) source.bytes() * share / count));
+        ProgressCounter counter = new ProgressCounter(progress, (long) ((double) source.bytes() * share / count));
         while (records.offset() < until) {
             RecordView record = records.peek();
             if (records.wasTruncated() || (record == null && records.loss() == null)) {
@@ -108,13 +108,13 @@ final class Copier {
             }
             segment.add(record);
             lastTimestamp = record.timestamp();
-            meter.add(record.length());
+            counter.add(record.length());
             records.advanceTo(record.offset() + 1);
         }
         if (segment != null) {
             segment.finish(until, lastTimestamp);
         }
-        meter.finish();
+        counter.finish();
     }
 
     private void passOver(Loss loss) {

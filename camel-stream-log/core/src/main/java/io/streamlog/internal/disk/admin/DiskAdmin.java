@@ -38,7 +38,7 @@ import java.util.List;
 import java.util.Optional;
 import java.util.Set;
 
-/** Finds the stream that an operation names, hands it to the class that does the work, and words its failures. */
+/** Finds the stream that an operation names, hands it to the class that does the work, and translates its I/O failures. */
 public final class DiskAdmin implements StreamAdmin {
     private final Directories directories;
     private final Clock clock;
@@ -207,7 +207,7 @@ public final class DiskAdmin implements StreamAdmin {
         });
     }
 
-    /** Repeats a look at the stream if that moved meanwhile, since its files then seemed deleted or damaged. */
+    /** Repeats a read-only operation if the stream moved meanwhile, since its files then seemed deleted or damaged. */
     private <T> T onUnmoved(String stream, String verb, StreamLocator.FolderOperation<T> operation) {
         return on(stream, verb, folder -> {
             Object before = Disk.identity(folder.path());

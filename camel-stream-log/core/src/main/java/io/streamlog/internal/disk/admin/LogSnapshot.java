@@ -21,7 +21,7 @@ import java.util.SortedMap;
  *
  * @param stream where it is
  * @param state its state
- * @param extents its segments, oldest first
+ * @param segments its segments, oldest first
  * @param lastIsOpen whether the last of them is unsealed
  * @param nextOffset its end
  * @param consumers the position of each named consumer
@@ -29,7 +29,7 @@ import java.util.SortedMap;
 record LogSnapshot(
         StreamFolder stream,
         StreamState state,
-        List<SegmentMetadata> extents,
+        List<SegmentMetadata> segments,
         boolean lastIsOpen,
         long nextOffset,
         SortedMap<String, Long> consumers) {
@@ -40,27 +40,27 @@ record LogSnapshot(
         LogWriter writer = LocalLog.writerOf(stream);
         SegmentList live = writer == null ? null : writer.segments();
         if (live != null) {
-            return new LogSnapshot(stream, state, live.extents(), live.lastIsOpen(), live.nextOffset(), consumers);
+            return new LogSnapshot(stream, state, live.segments(), live.lastIsOpen(), live.nextOffset(), consumers);
         }
-        LogScan survey = LogScan.of(stream, state);
-        List<LogScan.Segment> segments = survey.segments();
+        LogScan scan = LogScan.of(stream, state);
+        List<LogScan.Segment> scanned = scan.segments();
         boolean lastIsOpen =
-                !segments.isEmpty() && !segments.get(segments.size() - 1).sealed();
-        List<SegmentMetadata> extents =
-                segments.stream().map(LogScan.Segment::extent).toList();
-        return new LogSnapshot(stream, state, extents, lastIsOpen, survey.nextOffset(), consumers);
+                !scanned.isEmpty() && !scanned.get(scanned.size() - 1).sealed();
+        List<SegmentMetadata> segments =
+                scanned.stream().map(LogScan.Segment::metadata).toList();
+        return new LogSnapshot(stream, state, segments, lastIsOpen, scan.nextOffset(), consumers);
     }
 
     long firstOffset() {
-        return extents.isEmpty() ? nextOffset : extents.get(0).firstOffset();
+        return segments.isEmpty() ? nextOffset : segments.get(0).firstOffset();
     }
 
     List<SegmentMetadata> sealed() {
-        return lastIsOpen ? extents.subList(0, extents.size() - 1) : extents;
+        return lastIsOpen ? segments.subList(0, segments.size() - 1) : segments;
     }
 
     long bytes() {
-        return extents.stream().mapToLong(SegmentMetadata::diskBytes).sum();
+        return segments.stream().mapToLong(SegmentMetadata::diskBytes).sum();
     }
 
     /** Returns the consumers that have not read everything below an offset. */
@@ -72,17 +72,17 @@ record LogSnapshot(
     }
 
     StreamInfo toInfo() {
-        List<StreamInfo.Segment> segments = new ArrayList<>();
-        for (SegmentMetadata extent : extents) {
-            boolean timed = extent.messages() > 0;
-            segments.add(new StreamInfo.Segment(
-                    extent.firstOffset(),
-                    extent.nextOffset(),
-                    extent.messages(),
-                    extent.diskBytes(),
-                    timed ? Instant.ofEpochMilli(extent.firstTimestamp()) : null,
-                    timed ? Instant.ofEpochMilli(extent.lastTimestamp()) : null,
-                    !lastIsOpen || segments.size() < extents.size() - 1));
+        List<StreamInfo.Segment> described = new ArrayList<>();
+        for (SegmentMetadata metadata : segments) {
+            boolean timed = metadata.messages() > 0;
+            described.add(new StreamInfo.Segment(
+                    metadata.firstOffset(),
+                    metadata.nextOffset(),
+                    metadata.messages(),
+                    metadata.diskBytes(),
+                    timed ? Instant.ofEpochMilli(metadata.firstTimestamp()) : null,
+                    timed ? Instant.ofEpochMilli(metadata.lastTimestamp()) : null,
+                    !lastIsOpen || described.size() < segments.size() - 1));
         }
         List<StreamInfo.Consumer> named = new ArrayList<>();
         consumers.forEach((name, position) -> named.add(
@@ -92,11 +92,11 @@ record LogSnapshot(
                 stream.path(),
                 firstOffset(),
                 nextOffset,
-                extents.stream().mapToLong(SegmentMetadata::messages).sum(),
+                segments.stream().mapToLong(SegmentMetadata::messages).sum(),
                 bytes(),
                 state.recorded().settings(),
                 state.isClean() ? null : state.writer(),
-                List.copyOf(segments),
+                List.copyOf(described),
                 List.copyOf(named));
     }
 }

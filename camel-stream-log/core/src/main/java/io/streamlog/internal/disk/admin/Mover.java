@@ -35,7 +35,7 @@ import java.util.Set;
  */
 final class Mover {
     /** Rounds of catching up with the writer, which may be faster than the copy. */
-    private static final int MOST_ROUNDS = 10;
+    private static final int MAX_ROUNDS = 10;
     /** The mark must fit in the state's page. */
     private static final int LONGEST_PATH = 1024;
 
@@ -69,11 +69,11 @@ final class Mover {
             try {
                 Disk.createFolder(draft.path());
                 Disk.takeOwner(draft.path(), source.path());
-                ProgressCounter meter = new ProgressCounter(progress, bytes);
-                for (int round = 0; round < MOST_ROUNDS && copySealed(meter) > 1; round++) {
+                ProgressCounter counter = new ProgressCounter(progress, bytes);
+                for (int round = 0; round < MAX_ROUNDS && copySealed(counter) > 1; round++) {
                     // Each round has less to copy.
                 }
-                meter.finish();
+                counter.finish();
                 DiskOffsetLease.pauseDuring(
                         leases, source.name(), () -> LocalLog.withoutWriter(source, () -> switchOver(oldFolder)));
             } catch (Throwable e) {
@@ -114,7 +114,7 @@ final class Mover {
     }
 
     /** Copies the segments that will never change again, and returns how many those were. */
-    private int copySealed(ProgressCounter meter) throws IOException {
+    private int copySealed(ProgressCounter counter) throws IOException {
         LogWriter writer = LocalLog.writerOf(source);
         if (writer != null) {
             writer.checkpoint();
@@ -125,10 +125,10 @@ final class Mover {
         for (SegmentFolder segment : source.segments()) {
             String name = segment.path().getFileName().toString();
             SegmentSummary summary = copied.contains(name) ? null : SegmentSummary.read(segment);
-            if (summary != null && summary.isSealed() && summary.extent().nextOffset() <= flushed) {
+            if (summary != null && summary.isSealed() && summary.metadata().nextOffset() <= flushed) {
                 Path copy = draft.path().resolve(name);
                 try {
-                    FileCopy.copy(segment.path(), copy, meter::add);
+                    FileCopy.copy(segment.path(), copy, counter::add);
                     copied.add(name);
                     count++;
                 } catch (NoSuchFileException deletedMeanwhile) {

@@ -27,13 +27,13 @@ import org.slf4j.LoggerFactory;
 final class Reclaimer {
     private static final Logger LOG = LoggerFactory.getLogger(Reclaimer.class);
     /** Segment sizes are estimates, so a round can fall short; but chasing another writer would never end. */
-    private static final int MOST_ROUNDS = 3;
+    private static final int MAX_ROUNDS = 3;
 
     private final Directories directories;
     private final Trimmer trimmer;
     private final Map<String, TrimResult> results = new TreeMap<>();
 
-    private record Candidate(LogSnapshot view, SegmentMetadata extent) {}
+    private record Candidate(LogSnapshot snapshot, SegmentMetadata metadata) {}
 
     Reclaimer(Directories directories, Trimmer trimmer) {
         this.directories = directories;
@@ -43,7 +43,7 @@ final class Reclaimer {
     List<TrimResult> reclaim(long freeBytes) throws IOException {
         for (List<StreamFolder> streams : streamsByDisk().values()) {
             Path place = streams.get(0).path();
-            for (int round = 0; round < (trimmer.isDryRun() ? 1 : MOST_ROUNDS); round++) {
+            for (int round = 0; round < (trimmer.isDryRun() ? 1 : MAX_ROUNDS); round++) {
                 long missing = freeBytes - place.toFile().getUsableSpace();
                 if (missing <= 0 || !trim(streams, missing)) {
                     break;
@@ -85,10 +85,10 @@ final class Reclaimer {
             if (left <= 0) {
                 break;
             }
-            long end = candidate.extent().nextOffset();
-            trimTo.merge(candidate.view().stream(), end, Math::max);
-            left -= trimmer.mayDeleteUpTo(candidate.view(), end)
-                    ? candidate.extent().diskBytes()
+            long end = candidate.metadata().nextOffset();
+            trimTo.merge(candidate.snapshot().stream(), end, Math::max);
+            left -= trimmer.mayDeleteUpTo(candidate.snapshot(), end)
+                    ? candidate.metadata().diskBytes()
                     : 0;
         }
         boolean any = false;
@@ -104,13 +104,14 @@ final class Reclaimer {
         List<Candidate> candidates = new ArrayList<>();
         for (StreamFolder stream : streams) {
             try {
-                LogSnapshot view = LogSnapshot.of(stream);
-                Trimmer.deletable(view).forEach(extent -> candidates.add(new Candidate(view, extent)));
+                LogSnapshot snapshot = LogSnapshot.of(stream);
+                Trimmer.deletable(snapshot).forEach(metadata -> candidates.add(new Candidate(snapshot, metadata)));
             } catch (IOException | StreamLogException e) {
                 LOG.warn("Reclaiming leaves stream '{}' alone. {}", stream.name(), e.getMessage());
             }
         }
-        candidates.sort(Comparator.comparingLong(candidate -> candidate.extent().lastTimestamp()));
+        candidates.sort(
+                Comparator.comparingLong(candidate -> candidate.metadata().lastTimestamp()));
         return candidates;
     }
 

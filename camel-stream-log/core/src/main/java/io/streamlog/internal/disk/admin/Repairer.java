@@ -55,27 +55,27 @@ final class Repairer {
             return found;
         }
         Set<Path> damaged = found.damage().stream().map(Damage::file).collect(Collectors.toSet());
-        LogScan survey = verifier.survey();
-        List<LogScan.Segment> segments = survey.segments();
+        LogScan scan = verifier.scan();
+        List<LogScan.Segment> segments = scan.segments();
         for (int i = 0; i < segments.size(); i++) {
-            long next = i + 1 < segments.size() ? segments.get(i + 1).folder().firstOffset() : survey.nextOffset();
+            long next = i + 1 < segments.size() ? segments.get(i + 1).folder().firstOffset() : scan.nextOffset();
             repair(segments.get(i), next, damaged);
         }
-        repairPositions(damaged, survey.firstOffset());
+        repairPositions(damaged, scan.firstOffset());
         if (damaged.contains(stream.stateFile())) {
             setAside(stream.stateFile());
         }
         // A new epoch makes readers in other processes forget their places in the files that were replaced.
-        StateFile.publish(stream, state.withEpochs(state.epochs().raise(survey.nextOffset())));
+        StateFile.publish(stream, state.withEpochs(state.epochs().raise(scan.nextOffset())));
         LogSnapshot after = LogSnapshot.of(stream);
         long messages =
-                after.extents().stream().mapToLong(SegmentMetadata::messages).sum();
+                after.segments().stream().mapToLong(SegmentMetadata::messages).sum();
         return new Inspection(stream.name(), found.segments(), messages, found.damage(), List.copyOf(setAside));
     }
 
     private void repair(LogScan.Segment segment, long nextStart, Set<Path> damaged) throws IOException {
         SegmentFolder folder = segment.folder();
-        long end = segment.extent().nextOffset();
+        long end = segment.metadata().nextOffset();
         SegmentHeader header = segment.header();
         if (damaged.contains(folder.dataFile())) {
             rebuild(folder, StateRebuilder.headerOf(folder, state), end);
@@ -85,7 +85,7 @@ final class Repairer {
             SegmentSummary.sealed(header, scanned).write(folder);
             folder.force();
         }
-        lastTimestamp = Math.max(lastTimestamp, segment.extent().lastTimestamp());
+        lastTimestamp = Math.max(lastTimestamp, segment.metadata().lastTimestamp());
         if (end < nextStart) {
             rebuild(stream.segmentAt(end), null, nextStart);
         }

@@ -42,9 +42,9 @@ final class SegmentBuilder implements Closeable {
     /** Seals and forces the segment, which ends at {@code nextOffset}. A closing gap gets {@code timestamp}. */
     SegmentMetadata finish(long nextOffset, long timestamp) throws IOException {
         skipTo(nextOffset, timestamp);
-        SegmentMetadata extent = segment.seal();
+        SegmentMetadata metadata = segment.seal();
         segment.folder().force();
-        return extent;
+        return metadata;
     }
 
     @Override
@@ -53,7 +53,7 @@ final class SegmentBuilder implements Closeable {
     }
 
     private void skipTo(long offset, long timestamp) throws IOException {
-        if (offset > segment.extent().nextOffset()) {
+        if (offset > segment.metadata().nextOffset()) {
             NewRecord gap = NewRecord.gap(offset);
             segment.makeRoomFor(gap.length(), settings);
             segment.appendGap(gap, offset, timestamp);

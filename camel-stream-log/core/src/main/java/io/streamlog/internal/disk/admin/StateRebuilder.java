@@ -76,7 +76,7 @@ final class StateRebuilder {
     private static StreamState withEndOf(SegmentFolder last, StreamState state) throws IOException {
         SegmentSummary summary = SegmentSummary.read(last);
         long end = Math.max(
-                last.firstOffset(), summary == null ? 0 : summary.extent().nextOffset());
+                last.firstOffset(), summary == null ? 0 : summary.metadata().nextOffset());
         long lastTimestamp = Long.MIN_VALUE;
         SegmentHeader header = headerOf(last, state);
         if (header != null && last.hasData()) {

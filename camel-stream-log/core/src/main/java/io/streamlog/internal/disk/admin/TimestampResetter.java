@@ -52,7 +52,7 @@ final class TimestampResetter {
     /** Returns the least timestamp that the next message can get; empty if there has never been a message. */
     static Optional<Instant> lastTimestamp(StreamFolder stream) throws IOException {
         LogSnapshot snapshot = LogSnapshot.of(stream);
-        long last = lastTimestamp(snapshot.state(), snapshot.extents());
+        long last = lastTimestamp(snapshot.state(), snapshot.segments());
         return last == Long.MIN_VALUE ? Optional.empty() : Optional.of(Instant.ofEpochMilli(last));
     }
 
@@ -63,22 +63,22 @@ final class TimestampResetter {
         List<SegmentMetadata> ahead = new ArrayList<>();
         List<LogScan.Segment> segments = LogScan.of(stream, state).segments();
         for (LogScan.Segment segment : segments) {
-            if (segment.header() == null && !segment.extent().isEmpty()) {
+            if (segment.header() == null && !segment.metadata().isEmpty()) {
                 // A repair may bring its records back, with timestamps that nobody knows yet.
                 throw damaged(segment.folder());
-            } else if (isAhead(segment.extent())) {
-                ahead.add(segment.extent());
+            } else if (isAhead(segment.metadata())) {
+                ahead.add(segment.metadata());
             }
         }
         lowerStartTimes(lastTimestamp(state, ahead));
-        ProgressCounter meter = new ProgressCounter(
+        ProgressCounter counter = new ProgressCounter(
                 progress,
-                ahead.stream().mapToLong(extent -> 2 * extent.dataEnd()).sum());
+                ahead.stream().mapToLong(metadata -> 2 * metadata.dataEnd()).sum());
         long changed = 0;
         for (LogScan.Segment segment : segments) {
             SegmentHeader header = segment.header();
-            if (header != null && isAhead(segment.extent())) {
-                changed += rewrite(segment.folder(), header, segment.extent(), meter);
+            if (header != null && isAhead(segment.metadata())) {
+                changed += rewrite(segment.folder(), header, segment.metadata(), counter);
             }
         }
         // The state is rewritten even if it is not ahead, because a killed run may have written only one of its slots.
@@ -90,19 +90,19 @@ final class TimestampResetter {
                 before.writer(),
                 before.recorded(),
                 before.movedTo()));
-        meter.finish();
+        counter.finish();
         return changed;
     }
 
-    private static long lastTimestamp(StreamState state, List<SegmentMetadata> extents) {
-        return extents.stream()
-                .filter(extent -> extent.messages() > 0)
+    private static long lastTimestamp(StreamState state, List<SegmentMetadata> segments) {
+        return segments.stream()
+                .filter(metadata -> metadata.messages() > 0)
                 .mapToLong(SegmentMetadata::lastTimestamp)
                 .reduce(state.lastTimestamp(), Math::max);
     }
 
-    private boolean isAhead(SegmentMetadata extent) {
-        return extent.lastTimestamp() > now;
+    private boolean isAhead(SegmentMetadata metadata) {
+        return metadata.lastTimestamp() > now;
     }
 
     /**
@@ -129,18 +129,18 @@ final class TimestampResetter {
         return position != null && position.notBefore() > now && position.notBefore() <= lastTimestamp;
     }
 
-    private long rewrite(SegmentFolder segment, SegmentHeader header, SegmentMetadata extent, ProgressCounter meter)
+    private long rewrite(SegmentFolder segment, SegmentHeader header, SegmentMetadata metadata, ProgressCounter counter)
             throws IOException {
         if (!segment.hasData()) {
             throw damaged(segment);
         }
         long changed;
         try {
-            FileCopy.copy(segment.dataFile(), draft, meter::add);
-            changed = restampDraft(segment, header, extent, meter);
+            FileCopy.copy(segment.dataFile(), draft, counter::add);
+            changed = restampDraft(segment, header, metadata, counter);
             // The data and its summary cannot be replaced together, and a sealed summary that disagrees with the data
             // counts as damage. So the summary is marked open until the data has been replaced.
-            new SegmentSummary(header, SegmentSummary.Stage.OPEN, extent, 0).write(segment);
+            new SegmentSummary(header, SegmentSummary.Stage.OPEN, metadata, 0).write(segment);
             Disk.force(segment.summaryFile());
             Disk.rename(draft, segment.dataFile());
         } catch (Throwable e) {
@@ -150,14 +150,14 @@ final class TimestampResetter {
         Disk.forceFolder(segment.path());
         // A segment that a crashed writer left may end in a torn record, so it stays open for recovery to seal.
         StreamState state = stateFile.state();
-        if (state.isClean() || extent.nextOffset() < state.flushedOffset()) {
+        if (state.isClean() || metadata.nextOffset() < state.flushedOffset()) {
             SegmentMetadata lowered = new SegmentMetadata(
-                    extent.firstOffset(),
-                    extent.nextOffset(),
-                    extent.messages(),
-                    Math.min(extent.firstTimestamp(), now),
+                    metadata.firstOffset(),
+                    metadata.nextOffset(),
+                    metadata.messages(),
+                    Math.min(metadata.firstTimestamp(), now),
                     now,
-                    extent.dataEnd());
+                    metadata.dataEnd());
             SegmentSummary.sealed(header, lowered).write(segment);
             Disk.force(segment.summaryFile());
         }
@@ -165,12 +165,12 @@ final class TimestampResetter {
     }
 
     private long restampDraft(
-            SegmentFolder segment, SegmentHeader header, SegmentMetadata extent, ProgressCounter meter)
+            SegmentFolder segment, SegmentHeader header, SegmentMetadata metadata, ProgressCounter counter)
             throws IOException {
         long changed = 0;
         RecordCursor cursor = new RecordCursor(segment, header.salt());
         try (DiskFile out = Disk.openToWrite(draft)) {
-            while (cursor.nextOffset() < extent.nextOffset()) {
+            while (cursor.nextOffset() < metadata.nextOffset()) {
                 RecordView record = cursor.next();
                 if (record == null) {
                     throw damaged(segment);
@@ -182,7 +182,7 @@ final class TimestampResetter {
                     out.write(frame + QueueLayout.FRAME_WORD, lowered.head(), lowered.headLength());
                     changed += record.isMessage() ? 1 : 0;
                 }
-                meter.add(record.length());
+                counter.add(record.length());
             }
             out.force();
         }

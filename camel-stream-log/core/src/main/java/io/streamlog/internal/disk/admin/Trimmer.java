@@ -39,8 +39,8 @@ final class Trimmer {
     }
 
     /** Returns whether the consumers, or the wish to override them, let everything below an offset go. */
-    boolean mayDeleteUpTo(LogSnapshot view, long offset) {
-        return force || view.behind(offset).isEmpty();
+    boolean mayDeleteUpTo(LogSnapshot snapshot, long offset) {
+        return force || snapshot.behind(offset).isEmpty();
     }
 
     TrimResult trim(StreamFolder stream, Trim trim) throws IOException {
@@ -49,37 +49,38 @@ final class Trimmer {
                     stream,
                     OffsetResolver.resolve(stream, before.position(), clock).offset());
         }
-        LogSnapshot view = LogSnapshot.of(stream);
+        LogSnapshot snapshot = LogSnapshot.of(stream);
         RetentionPolicy rule = new RetentionPolicy(
                 trim instanceof Trim.MaxBytes limit ? limit.bytes() : RetentionPolicy.UNLIMITED,
                 trim instanceof Trim.MaxMessages limit ? limit.messages() : RetentionPolicy.UNLIMITED,
                 RetentionPolicy.ANY_AGE,
                 -1);
-        int count = rule.select(view.sealed(), view.nextOffset()).size();
-        return trimBefore(stream, count == 0 ? 0 : view.sealed().get(count - 1).nextOffset());
+        int count = rule.select(snapshot.sealed(), snapshot.nextOffset()).size();
+        return trimBefore(
+                stream, count == 0 ? 0 : snapshot.sealed().get(count - 1).nextOffset());
     }
 
     TrimResult trimBefore(StreamFolder stream, long offset) throws IOException {
-        LogSnapshot view = LogSnapshot.of(stream);
-        boolean takesNewest = !view.extents().isEmpty() && offset >= view.nextOffset();
+        LogSnapshot snapshot = LogSnapshot.of(stream);
+        boolean takesNewest = !snapshot.segments().isEmpty() && offset >= snapshot.nextOffset();
         if (dryRun) {
-            boolean canSeal = view.state().isClean() || LocalLog.writerOf(stream) != null;
-            return outcome(view, canSeal ? view.extents() : candidates(view), offset);
+            boolean canSeal = snapshot.state().isClean() || LocalLog.writerOf(stream) != null;
+            return outcome(snapshot, canSeal ? snapshot.segments() : candidates(snapshot), offset);
         }
-        if (takesNewest && mayDeleteUpTo(view, view.nextOffset())) {
+        if (takesNewest && mayDeleteUpTo(snapshot, snapshot.nextOffset())) {
             sealIfPossible(stream);
         }
         TrimResult result;
         try (FileLocks.Lock ignored = stream.lockMaintenance()) {
-            view = LogSnapshot.of(stream);
-            result = outcome(view, candidates(view), offset);
+            snapshot = LogSnapshot.of(stream);
+            result = outcome(snapshot, candidates(snapshot), offset);
             if (result.segments() > 0) {
                 // What is about to go must not be needed again after a power cut.
                 new PositionFiles(stream).force();
                 Disk.force(stream.stateFile());
             }
-            for (SegmentMetadata extent : view.extents().subList(0, result.segments())) {
-                stream.segmentAt(extent.firstOffset()).delete();
+            for (SegmentMetadata metadata : snapshot.segments().subList(0, result.segments())) {
+                stream.segmentAt(metadata.firstOffset()).delete();
             }
         }
         LogWriter writer = LocalLog.writerOf(stream);
@@ -97,19 +98,19 @@ final class Trimmer {
     }
 
     /** The newest segment is the only record of the next offset until the state has caught up with it. */
-    static List<SegmentMetadata> deletable(LogSnapshot view) {
-        List<SegmentMetadata> sealed = view.sealed();
+    static List<SegmentMetadata> deletable(LogSnapshot snapshot) {
+        List<SegmentMetadata> sealed = snapshot.sealed();
         int last = sealed.size() - 1;
         boolean needed = last >= 0
-                && sealed.get(last).nextOffset() >= view.nextOffset()
-                && view.state().flushedOffset() < view.nextOffset();
+                && sealed.get(last).nextOffset() >= snapshot.nextOffset()
+                && snapshot.state().flushedOffset() < snapshot.nextOffset();
         return needed ? sealed.subList(0, last) : sealed;
     }
 
     /** Includes a newest segment that a consumer holds back. It cannot go, but must be reported as spared. */
-    private List<SegmentMetadata> candidates(LogSnapshot view) {
-        List<SegmentMetadata> all = view.extents();
-        return all.isEmpty() || mayDeleteUpTo(view, endOf(all)) ? deletable(view) : all;
+    private List<SegmentMetadata> candidates(LogSnapshot snapshot) {
+        List<SegmentMetadata> all = snapshot.segments();
+        return all.isEmpty() || mayDeleteUpTo(snapshot, endOf(all)) ? deletable(snapshot) : all;
     }
 
     private void sealIfPossible(StreamFolder stream) throws IOException {
@@ -120,24 +121,24 @@ final class Trimmer {
         }
     }
 
-    private TrimResult outcome(LogSnapshot view, List<SegmentMetadata> candidates, long offset) {
+    private TrimResult outcome(LogSnapshot snapshot, List<SegmentMetadata> candidates, long offset) {
         List<SegmentMetadata> selected = candidates.stream()
-                .takeWhile(extent -> extent.nextOffset() <= offset && !extent.isEmpty())
+                .takeWhile(metadata -> metadata.nextOffset() <= offset && !metadata.isEmpty())
                 .toList();
         List<SegmentMetadata> going = selected.stream()
-                .takeWhile(extent -> mayDeleteUpTo(view, extent.nextOffset()))
+                .takeWhile(metadata -> mayDeleteUpTo(snapshot, metadata.nextOffset()))
                 .toList();
         return new TrimResult(
-                view.stream().name(),
+                snapshot.stream().name(),
                 going.size(),
                 going.stream().mapToLong(SegmentMetadata::messages).sum(),
                 going.stream().mapToLong(SegmentMetadata::diskBytes).sum(),
-                going.isEmpty() ? view.firstOffset() : endOf(going),
+                going.isEmpty() ? snapshot.firstOffset() : endOf(going),
                 selected.size() - going.size(),
-                selected.isEmpty() ? List.of() : view.behind(endOf(selected)));
+                selected.isEmpty() ? List.of() : snapshot.behind(endOf(selected)));
     }
 
-    private static long endOf(List<SegmentMetadata> extents) {
-        return extents.get(extents.size() - 1).nextOffset();
+    private static long endOf(List<SegmentMetadata> segments) {
+        return segments.get(segments.size() - 1).nextOffset();
     }
 }

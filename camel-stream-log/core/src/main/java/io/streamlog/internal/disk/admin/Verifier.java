@@ -33,7 +33,7 @@ final class Verifier {
     private final List<Damage> damage = new ArrayList<>();
     private final StreamState state;
     private final boolean stateIsLost;
-    private final LogScan survey;
+    private final LogScan scan;
     private long messages;
 
     Verifier(StreamFolder stream) throws IOException {
@@ -49,7 +49,7 @@ final class Verifier {
         }
         this.stateIsLost = read == null;
         this.state = read != null ? read : StateRebuilder.stateOf(stream);
-        this.survey = LogScan.of(stream, state);
+        this.scan = LogScan.of(stream, state);
     }
 
     /** Returns the stream's state, or if that is lost the one that its segments imply. */
@@ -57,8 +57,8 @@ final class Verifier {
         return state;
     }
 
-    LogScan survey() {
-        return survey;
+    LogScan scan() {
+        return scan;
     }
 
     static boolean isDecodable(RecordView message) {
@@ -74,22 +74,22 @@ final class Verifier {
         if (!stateIsLost && !TwoSlotFile.areBothIntact(stream.stateFile())) {
             report(stream.stateFile(), "one of the two copies of the stream's state is damaged");
         }
-        List<LogScan.Segment> segments = survey.segments();
-        ProgressCounter meter = new ProgressCounter(
+        List<LogScan.Segment> segments = scan.segments();
+        ProgressCounter counter = new ProgressCounter(
                 progress,
-                segments.stream().mapToLong(each -> each.extent().dataEnd()).sum());
+                segments.stream().mapToLong(each -> each.metadata().dataEnd()).sum());
         for (int i = 0; i < segments.size(); i++) {
-            long next = i + 1 < segments.size() ? segments.get(i + 1).folder().firstOffset() : survey.nextOffset();
-            inspect(segments.get(i), next, meter);
+            long next = i + 1 < segments.size() ? segments.get(i + 1).folder().firstOffset() : scan.nextOffset();
+            inspect(segments.get(i), next, counter);
         }
         inspectPositions();
-        meter.finish();
+        counter.finish();
         return new Inspection(stream.name(), segments.size(), messages, List.copyOf(damage), List.of());
     }
 
-    private void inspect(LogScan.Segment segment, long nextStart, ProgressCounter meter) throws IOException {
+    private void inspect(LogScan.Segment segment, long nextStart, ProgressCounter counter) throws IOException {
         SegmentFolder folder = segment.folder();
-        long end = segment.extent().nextOffset();
+        long end = segment.metadata().nextOffset();
         List<Damage> found = new ArrayList<>();
         SegmentMetadata scanned = SegmentScan.scan(folder, segment.header(), end, end, new SegmentScan.Visitor() {
             @Override
@@ -99,7 +99,7 @@ final class Verifier {
                 } else if (record.isMessage()) {
                     damage(record.offset(), record.nextOffset());
                 }
-                meter.add(record.length());
+                counter.add(record.length());
             }
 
             @Override
@@ -118,7 +118,7 @@ final class Verifier {
         }
         boolean deletedMeanwhile = !found.isEmpty()
                 && !folder.hasData()
-                && !survey.segments().get(0).folder().hasData();
+                && !scan.segments().get(0).folder().hasData();
         if (!deletedMeanwhile) {
             damage.addAll(found);
         }
@@ -132,7 +132,7 @@ final class Verifier {
         // Read twice, since one read can meet the writer sealing it.
         if (trusted == null && SegmentSummary.read(folder) == null && SegmentSummary.read(folder) == null) {
             found.add(new Damage(folder.summaryFile(), first, first, "the summary is damaged or missing"));
-        } else if (trusted != null && !trusted.extent().equals(scanned)) {
+        } else if (trusted != null && !trusted.metadata().equals(scanned)) {
             found.add(new Damage(folder.summaryFile(), first, first, "the summary disagrees with the records"));
         }
         if (RecordCursor.findHeader(folder) == null) {

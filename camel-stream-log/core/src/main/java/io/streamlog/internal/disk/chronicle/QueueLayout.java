@@ -22,7 +22,7 @@ public final class QueueLayout {
     public static final int INDEX_SPACING = 16;
 
     /** The records that one index of indexes covers, less a margin. A segment rolls here at the latest. */
-    public static final int MOST_RECORDS = INDEX_ENTRIES * INDEX_ENTRIES * INDEX_SPACING - 2 * INDEX_SPACING;
+    public static final int MAX_RECORDS = INDEX_ENTRIES * INDEX_ENTRIES * INDEX_SPACING - 2 * INDEX_SPACING;
 
     /** The most that one metadata frame takes. */
     public static final int LARGEST_METADATA = 8 * INDEX_ENTRIES + 64;

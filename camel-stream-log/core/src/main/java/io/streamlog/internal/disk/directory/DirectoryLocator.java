@@ -32,7 +32,7 @@ public final class DirectoryLocator implements StreamLocator {
 
     private static final int SEARCHES = 3;
     private static final String CREATION_LOCK = ".stream-log.lock";
-    private static final Duration CREATION_PATIENCE = Duration.ofSeconds(30);
+    private static final Duration CREATION_LOCK_WAIT = Duration.ofSeconds(30);
 
     private final Directories directories;
     private final String name;
@@ -88,11 +88,11 @@ public final class DirectoryLocator implements StreamLocator {
         Path lockDirectory =
                 writable.stream().map(DirectoryInfo::path).sorted().findFirst().orElseThrow();
         Disk.ensureFolder(lockDirectory);
-        try (FileLocks.Lock lock = FileLocks.tryLock(lockDirectory.resolve(CREATION_LOCK), 0, CREATION_PATIENCE)) {
+        try (FileLocks.Lock lock = FileLocks.tryLock(lockDirectory.resolve(CREATION_LOCK), 0, CREATION_LOCK_WAIT)) {
             if (lock == null) {
                 throw new StreamLockedException(
                         "Another process has been creating a stream in " + lockDirectory + " for "
-                                + CREATION_PATIENCE.toSeconds() + " seconds. If it is suspended, resume or stop it.",
+                                + CREATION_LOCK_WAIT.toSeconds() + " seconds. If it is suspended, resume or stop it.",
                         null);
             }
             found = find();

@@ -33,10 +33,10 @@ public final class DiskErrors {
         String start = "Cannot " + action + " in " + place + ": " + describe(failure) + ". ";
         if (isFull(failure, place)) {
             return new DiskFullException(
-                    start + "Free or grow the disk, or trim a stream; writing then resumes by itself.", failure);
+                    start + "Free or grow the disk, or trim a stream; a running application then resumes.", failure);
         }
         return new DiskFailedException(
-                start + "Check the disk, its mount and its permissions; the stream resumes by itself once they work.",
+                start + "Check the disk, its mount and its permissions; a running application resumes once they work.",
                 failure);
     }
 

@@ -45,19 +45,19 @@ public final class LogRecovery {
     LogRecovery(StreamFolder stream, StateFile stateFile) throws IOException {
         this.stream = stream;
         this.state = stateFile.state();
-        LogScan survey = LogScan.of(stream, state);
-        removeLeftovers(survey);
-        for (int i = survey.beyondEnd().size() - 1; i >= 0; i--) {
-            remove(survey.beyondEnd().get(i), survey.nextOffset());
+        LogScan scan = LogScan.of(stream, state);
+        removeLeftovers(scan);
+        for (int i = scan.beyondEnd().size() - 1; i >= 0; i--) {
+            remove(scan.beyondEnd().get(i), scan.nextOffset());
         }
         long lastTimestamp = state.lastTimestamp();
-        for (LogScan.Segment segment : survey.segments()) {
+        for (LogScan.Segment segment : scan.segments()) {
             keep(segment);
-            if (segment.extent().messages() > 0) {
-                lastTimestamp = Math.max(lastTimestamp, segment.extent().lastTimestamp());
+            if (segment.metadata().messages() > 0) {
+                lastTimestamp = Math.max(lastTimestamp, segment.metadata().lastTimestamp());
             }
         }
-        end = survey.nextOffset();
+        end = scan.nextOffset();
         boolean crashed = !state.isClean() || end != state.flushedOffset();
         if (crashed) {
             Disk.forceFolder(stream.path());
@@ -89,11 +89,11 @@ public final class LogRecovery {
         return paused;
     }
 
-    private void removeLeftovers(LogScan survey) throws IOException {
+    private void removeLeftovers(LogScan scan) throws IOException {
         for (String name : Disk.list(stream.path())) {
             long offset = SegmentFolder.offsetOf(name);
             boolean halfDeleted = offset >= 0
-                    && (survey.segments().isEmpty() || offset < survey.firstOffset())
+                    && (scan.segments().isEmpty() || offset < scan.firstOffset())
                     && !stream.segmentAt(offset).hasData();
             if (halfDeleted
                     || name.startsWith(SegmentFolder.NEW_PREFIX)
@@ -105,50 +105,50 @@ public final class LogRecovery {
 
     private void keep(LogScan.Segment segment) throws IOException {
         SegmentSummary trusted = segment.summary();
-        SegmentMetadata extent = segment.extent();
+        SegmentMetadata metadata = segment.metadata();
         if (trusted != null && trusted.stage() == SegmentSummary.Stage.PAUSED) {
             paused = ActiveSegment.resume(segment.folder(), trusted);
         } else if (trusted != null) {
-            sealed.add(extent);
-        } else if (extent.isEmpty()) {
-            remove(segment.folder(), extent.nextOffset());
-        } else if (segment.header() == null || extent.dataEnd() == 0) {
+            sealed.add(metadata);
+        } else if (metadata.isEmpty()) {
+            remove(segment.folder(), metadata.nextOffset());
+        } else if (segment.header() == null || metadata.dataEnd() == 0) {
             // Nothing in it can be read, so its age is unknown. Counting it as new leaves time for a repair.
             long time = state.lastTimestamp();
-            sealed.add(new SegmentMetadata(extent.firstOffset(), extent.nextOffset(), 0, time, time, 0));
+            sealed.add(new SegmentMetadata(metadata.firstOffset(), metadata.nextOffset(), 0, time, time, 0));
         } else {
-            seal(segment.folder(), segment.header(), extent);
-            sealed.add(extent);
+            seal(segment.folder(), segment.header(), metadata);
+            sealed.add(metadata);
         }
     }
 
-    private void seal(SegmentFolder segment, SegmentHeader header, SegmentMetadata extent) throws IOException {
+    private void seal(SegmentFolder segment, SegmentHeader header, SegmentMetadata metadata) throws IOException {
         try {
             unlessFull(segment, () -> {
                 try (DiskFile data = Disk.openToWrite(segment.dataFile())) {
-                    if (extent.nextOffset() >= state.flushedOffset()) {
-                        cutTail(segment, header, extent, data);
+                    if (metadata.nextOffset() >= state.flushedOffset()) {
+                        cutTail(segment, header, metadata, data);
                     }
-                    if (extent.nextOffset() > state.flushedOffset()) {
+                    if (metadata.nextOffset() > state.flushedOffset()) {
                         // After a failed flush the kernel keeps the pages but calls them clean, and the next flush
                         // would report success without writing them.
-                        copy(data, extent.dataEnd(), data);
+                        copy(data, metadata.dataEnd(), data);
                     }
                 }
             });
-            unlessFull(segment, () -> SegmentSummary.sealed(header, extent).write(segment));
+            unlessFull(segment, () -> SegmentSummary.sealed(header, metadata).write(segment));
             segment.force();
         } catch (NoSuchFileException e) {
             // Trimmed meanwhile, which the writer notices like any other deletion.
         }
     }
 
-    private void cutTail(SegmentFolder segment, SegmentHeader header, SegmentMetadata extent, DiskFile data)
+    private void cutTail(SegmentFolder segment, SegmentHeader header, SegmentMetadata metadata, DiskFile data)
             throws IOException {
         long size = data.size();
         RecordCursor cursor = new RecordCursor(segment, header.salt()).withContentFrom(Long.MAX_VALUE);
-        SegmentIndex.approach(cursor, record -> record.offset() < extent.nextOffset());
-        while (cursor.position() < extent.dataEnd() && (cursor.next() != null || cursor.skipDamage())) {
+        SegmentIndex.approach(cursor, record -> record.offset() < metadata.nextOffset());
+        while (cursor.position() < metadata.dataEnd() && (cursor.next() != null || cursor.skipDamage())) {
             // Walks to the end of the log.
         }
         if (cursor.skipDamage()) {
@@ -158,16 +158,16 @@ public final class LogRecovery {
                 out.force();
             } catch (IOException e) {
                 Disk.discard(aside, e);
-                warnSetAside(extent.nextOffset(), segment.dataFile());
+                warnSetAside(metadata.nextOffset(), segment.dataFile());
                 throw e;
             }
-            warnSetAside(extent.nextOffset(), aside);
-        } else if (extent.messages() < extent.nextOffset() - extent.firstOffset()) {
+            warnSetAside(metadata.nextOffset(), aside);
+        } else if (metadata.messages() < metadata.nextOffset() - metadata.firstOffset()) {
             return;
         }
-        long length = Math.min(size, extent.fileLength());
+        long length = Math.min(size, metadata.fileLength());
         data.truncate(length);
-        data.zero(extent.dataEnd(), length, Disk.PAGE);
+        data.zero(metadata.dataEnd(), length, Disk.PAGE);
     }
 
     /** Takes a segment that holds nothing of the log out of the way, keeping it if it has any intact record. */

@@ -64,11 +64,11 @@ final class LogSegments {
     }
 
     SegmentList list() {
-        List<SegmentMetadata> extents = new ArrayList<>(sealed);
+        List<SegmentMetadata> segments = new ArrayList<>(sealed);
         if (active != null) {
-            extents.add(active.extent());
+            segments.add(active.metadata());
         }
-        return new SegmentList(extents, active != null, tail.nextOffset());
+        return new SegmentList(segments, active != null, tail.nextOffset());
     }
 
     boolean isMapped() {
@@ -126,7 +126,7 @@ final class LogSegments {
     /** Seals the active segment if a {@code segment-} option is reached, or all of it is past {@code max-age}. */
     void sealIfDue(long now, WriterConfig config) throws IOException {
         if (active != null
-                && (isDue(active, now, config) || now - active.extent().lastTimestamp() > config.maxAgeMillis)) {
+                && (isDue(active, now, config) || now - active.metadata().lastTimestamp() > config.maxAgeMillis)) {
             seal();
         }
     }
@@ -203,14 +203,14 @@ final class LogSegments {
     }
 
     private void publishStarts() {
-        tail.setSegments(list().extents().stream()
+        tail.setSegments(list().segments().stream()
                 .mapToLong(SegmentMetadata::firstOffset)
                 .toArray());
     }
 
-    private void addSealed(SegmentMetadata extent) {
-        sealed.addLast(extent);
-        sealedBytes += extent.diskBytes();
-        sealedMessages += extent.messages();
+    private void addSealed(SegmentMetadata metadata) {
+        sealed.addLast(metadata);
+        sealedBytes += metadata.diskBytes();
+        sealedMessages += metadata.messages();
     }
 }

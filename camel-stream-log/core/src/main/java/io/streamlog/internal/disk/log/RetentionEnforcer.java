@@ -164,7 +164,7 @@ final class RetentionEnforcer {
         long deadline = oldest == null ? Long.MAX_VALUE : after(oldest.lastTimestamp(), config.maxAgeMillis);
         if (active != null) {
             deadline = Math.min(deadline, after(active.firstTimestamp(), config.segmentAgeMillis - 1));
-            deadline = Math.min(deadline, after(active.extent().lastTimestamp(), config.maxAgeMillis));
+            deadline = Math.min(deadline, after(active.metadata().lastTimestamp(), config.maxAgeMillis));
         }
         return deadline;
     }

@@ -6,8 +6,8 @@ import java.util.List;
 /**
  * A writer's segments at one moment.
  *
- * @param extents oldest first
+ * @param segments oldest first
  * @param lastIsOpen whether the last is unsealed
  * @param nextOffset the end of the stream
  */
-public record SegmentList(List<SegmentMetadata> extents, boolean lastIsOpen, long nextOffset) {}
+public record SegmentList(List<SegmentMetadata> segments, boolean lastIsOpen, long nextOffset) {}

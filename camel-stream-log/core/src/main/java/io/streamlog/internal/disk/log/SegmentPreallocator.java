@@ -86,7 +86,7 @@ final class SegmentPreallocator {
         if (!isBusy(config) || file == null) {
             return;
         }
-        long messagesLeft = Math.min(config.segmentMessages - segment.messages(), QueueLayout.MOST_RECORDS);
+        long messagesLeft = Math.min(config.segmentMessages - segment.messages(), QueueLayout.MAX_RECORDS);
         long end = Math.min(config.segmentBytes, file.dataEnd() + messagesLeft * QueueLayout.frameBytes(record));
         long reserve = Math.max(MIN_RESERVE, Math.min(MAX_RESERVE, writeRate.bytesIn(RESERVE_NANOS)));
         Request last = request;

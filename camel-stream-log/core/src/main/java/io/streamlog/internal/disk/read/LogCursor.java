@@ -30,7 +30,7 @@ import org.slf4j.LoggerFactory;
  */
 public final class LogCursor {
     private static final Logger LOG = LoggerFactory.getLogger(LogCursor.class);
-    private static final int MOST_RELOCATIONS = 10;
+    private static final int MAX_RELOCATIONS = 10;
 
     private final StreamLocator locator;
     private final String who;
@@ -130,7 +130,7 @@ public final class LogCursor {
                 stream = null;
                 tail = null;
                 cursor = null;
-                if (relocations == MOST_RELOCATIONS) {
+                if (relocations == MAX_RELOCATIONS) {
                     throw StreamLocator.explainMissing(vanished, e);
                 }
             }
@@ -148,7 +148,7 @@ public final class LogCursor {
             }
             RecordView record = current.next();
             if (record == null) {
-                if (!getPastStall(current)) {
+                if (!resolveMissingRecord(current)) {
                     return null;
                 }
             } else if (current.nextOffset() > position) {
@@ -229,16 +229,16 @@ public final class LogCursor {
     }
 
     /** Finds out why the cursor has no record. Returns false if there is nothing to do but wait or report a loss. */
-    private boolean getPastStall(RecordCursor stalled) throws IOException {
+    private boolean resolveMissingRecord(RecordCursor stuck) throws IOException {
         StreamState state = refresh();
         StreamFolder folder = stream;
         if (state == null || folder == null || cursor == null) {
             return state != null;
         }
         long written = written(state);
-        long offset = stalled.nextOffset();
+        long offset = stuck.nextOffset();
         SegmentFolder following = folder.segmentAt(offset);
-        if (offset > stalled.segment().firstOffset() && following.hasData()) {
+        if (offset > stuck.segment().firstOffset() && following.hasData()) {
             open(following, state);
             return true;
         }
@@ -250,18 +250,18 @@ public final class LogCursor {
             return true;
         }
         suspectOffset = -1;
-        return getPastDamage(stalled, folder, state, written);
+        return resolveDamage(stuck, folder, state, written);
     }
 
-    private boolean getPastDamage(RecordCursor stalled, StreamFolder folder, StreamState state, long written)
+    private boolean resolveDamage(RecordCursor stuck, StreamFolder folder, StreamState state, long written)
             throws IOException {
-        SegmentFolder segment = stalled.segment();
-        long offset = stalled.nextOffset();
+        SegmentFolder segment = stuck.segment();
+        long offset = stuck.nextOffset();
         SegmentSummary summary = SegmentSummary.read(segment);
         long sealedEnd =
-                summary != null && summary.isSealed() ? summary.extent().nextOffset() : Long.MAX_VALUE;
-        if (offset < sealedEnd && stalled.skipDamage()) {
-            return reportDamage(stalled.nextOffset(), segment.dataFile());
+                summary != null && summary.isSealed() ? summary.metadata().nextOffset() : Long.MAX_VALUE;
+        if (offset < sealedEnd && stuck.skipDamage()) {
+            return reportDamage(stuck.nextOffset(), segment.dataFile());
         }
         SegmentFolder later = firstAfter(folder.segments(), segment);
         if (!segment.hasData()) {
@@ -280,7 +280,7 @@ public final class LogCursor {
         return false;
     }
 
-    /** Returns true if the damage lies before the position, and so is none of this reader's business. */
+    /** Returns true if the damage lies before the position, and so does not affect this reader. */
     private boolean reportDamage(long until, Path file) {
         if (until > position) {
             loss = new Loss(position, until, file);

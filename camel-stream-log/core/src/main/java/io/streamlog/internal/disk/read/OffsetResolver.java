@@ -143,7 +143,7 @@ public final class OffsetResolver {
     private boolean startsBefore(SegmentFolder segment, long time) throws IOException {
         SegmentSummary summary = SegmentSummary.read(segment);
         if (summary != null && summary.isSealed()) {
-            return summary.extent().firstTimestamp() < time;
+            return summary.metadata().firstTimestamp() < time;
         }
         try {
             RecordView first = open(segment, 0).next();

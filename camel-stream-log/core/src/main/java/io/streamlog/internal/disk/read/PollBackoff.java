@@ -18,7 +18,7 @@ import org.jspecify.annotations.Nullable;
  * thread-safe.
  */
 final class PollBackoff {
-    private static final int CROWD = 20;
+    private static final int MANY_READERS = 20;
     private static final long SHORTEST = TimeUnit.MILLISECONDS.toNanos(1);
     private static final long USUAL_BOUND = TimeUnit.MILLISECONDS.toNanos(50);
     private static final long BOUND_PER_READER = TimeUnit.MILLISECONDS.toNanos(10);
@@ -40,7 +40,7 @@ final class PollBackoff {
             idleSince = now;
         }
         int readers = LocalLog.WRITER_OPENED.size();
-        if (watched && stream != null && readers > CROWD && now - idleSince > LONGEST) {
+        if (watched && stream != null && readers > MANY_READERS && now - idleSince > LONGEST) {
             return WHILE_WATCHED;
         }
         long bound = Math.min(LONGEST, Math.max(USUAL_BOUND, readers * BOUND_PER_READER));

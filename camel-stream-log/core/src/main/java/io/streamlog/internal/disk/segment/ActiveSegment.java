@@ -12,7 +12,7 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * The segment that takes appends. It is mapped on demand, and can be unmapped while idle to bound descriptors. Its
- * figures change only after the file has. Not thread-safe.
+ * metadata changes only after the file has. Not thread-safe.
  */
 public final class ActiveSegment {
     private final SegmentFolder folder;
@@ -32,14 +32,14 @@ public final class ActiveSegment {
         void release(Closeable remains) throws IOException;
     }
 
-    private ActiveSegment(SegmentFolder folder, SegmentHeader header, SegmentMetadata extent) {
+    private ActiveSegment(SegmentFolder folder, SegmentHeader header, SegmentMetadata metadata) {
         this.folder = folder;
         this.header = header;
-        this.nextOffset = extent.nextOffset();
-        this.messages = extent.messages();
-        this.firstTimestamp = extent.firstTimestamp();
-        this.lastTimestamp = extent.lastTimestamp();
-        this.dataEnd = extent.dataEnd();
+        this.nextOffset = metadata.nextOffset();
+        this.messages = metadata.messages();
+        this.firstTimestamp = metadata.firstTimestamp();
+        this.lastTimestamp = metadata.lastTimestamp();
+        this.dataEnd = metadata.dataEnd();
     }
 
     /** Gives a prepared segment its name, from which moment readers see it. On failure it is discarded. */
@@ -65,7 +65,7 @@ public final class ActiveSegment {
 
     /** Takes over the segment that a clean close left, without opening its data. */
     public static ActiveSegment resume(SegmentFolder folder, SegmentSummary paused) {
-        ActiveSegment segment = new ActiveSegment(folder, paused.header(), paused.extent());
+        ActiveSegment segment = new ActiveSegment(folder, paused.header(), paused.metadata());
         segment.inheritedChecksum = paused.dataChecksum();
         return segment;
     }
@@ -74,7 +74,7 @@ public final class ActiveSegment {
         return folder;
     }
 
-    public SegmentMetadata extent() {
+    public SegmentMetadata metadata() {
         return new SegmentMetadata(folder.firstOffset(), nextOffset, messages, firstTimestamp, lastTimestamp, dataEnd);
     }
 
@@ -102,7 +102,7 @@ public final class ActiveSegment {
 
     /** Returns false if the record belongs in the next segment. */
     public boolean accepts(int record, long segmentBytes) throws IOException {
-        if (messages >= QueueLayout.MOST_RECORDS || (messages > 0 && diskBytesWith(record) > segmentBytes)) {
+        if (messages >= QueueLayout.MAX_RECORDS || (messages > 0 && diskBytesWith(record) > segmentBytes)) {
             return false;
         }
         return file != null ? file.fits(record) : isAsItWasLeft();
@@ -111,7 +111,7 @@ public final class ActiveSegment {
     /** Maps the file and reserves blocks. If this fails, the segment is as it was. */
     public void makeRoomFor(int record, StreamSettings settings) throws IOException {
         if (file == null) {
-            file = SegmentFile.reopen(folder, header, extent(), record, settings);
+            file = SegmentFile.reopen(folder, header, metadata(), record, settings);
             inheritedChecksum = null;
         }
         file.reserveFor(record, settings);
@@ -140,16 +140,16 @@ public final class ActiveSegment {
     /** As {@link #seal()}, but hands over the mapping, which is slow to release. */
     public SegmentMetadata seal(Releaser releaser) throws IOException {
         unmap(releaser);
-        SegmentMetadata extent = extent();
-        SegmentSummary.sealed(header, extent).write(folder);
-        return extent;
+        SegmentMetadata metadata = metadata();
+        SegmentSummary.sealed(header, metadata).write(folder);
+        return metadata;
     }
 
     /** Closes the segment durably, for a later process to continue. */
     public void pause() throws IOException {
         unmap();
         int checksum = inheritedChecksum != null ? inheritedChecksum : checksum();
-        new SegmentSummary(header, SegmentSummary.Stage.PAUSED, extent(), checksum).write(folder);
+        new SegmentSummary(header, SegmentSummary.Stage.PAUSED, metadata(), checksum).write(folder);
         folder.force();
     }
 
@@ -164,7 +164,7 @@ public final class ActiveSegment {
     private void unmap(Releaser releaser) throws IOException {
         SegmentFile mapped = file;
         if (mapped != null) {
-            mapped.endAt(extent().fileLength());
+            mapped.endAt(metadata().fileLength());
             releaser.release(mapped::abandon);
             file = null;
         }
@@ -184,13 +184,13 @@ public final class ActiveSegment {
 
     /** Chronicle would follow a damaged header or index anywhere, so a file that changed is sealed instead. */
     private boolean isAsItWasLeft() throws IOException {
-        return Files.size(folder.dataFile()) == extent().fileLength()
+        return Files.size(folder.dataFile()) == metadata().fileLength()
                 && (inheritedChecksum == null || inheritedChecksum == checksum());
     }
 
     private int checksum() throws IOException {
         CRC32C crc = new CRC32C();
-        new ReadBuffer(folder.dataFile()).digest(crc, 0, extent().fileLength());
+        new ReadBuffer(folder.dataFile()).digest(crc, 0, metadata().fileLength());
         return (int) crc.getValue();
     }
 }

@@ -63,7 +63,7 @@ final class ReadBuffer {
     }
 
     /** Drops what was loaded, because the file may have been written since. Near the end little is left to read. */
-    void forget() {
+    void invalidate() {
         length = 0;
         nextLoad = SMALLEST_LOAD;
         if (bytes.length > LARGEST_LOAD) {

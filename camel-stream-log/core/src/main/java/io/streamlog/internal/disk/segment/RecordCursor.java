@@ -16,7 +16,7 @@ import java.util.zip.CRC32C;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Walks the records of one segment, believing only their checksums and offsets.
+ * Walks the records of one segment, trusting only their checksums and offsets.
  *
  * <p>It uses plain reads instead of Chronicle's tailer. A tailer follows lengths and index entries through a mapping,
  * so a damaged or shortened file, or a failing disk, would fault the JVM; here each is a short read or an exception.
@@ -32,7 +32,7 @@ public final class RecordCursor {
 
     private final SegmentFolder segment;
     private final int salt;
-    private final ReadBuffer window;
+    private final ReadBuffer buffer;
     private final RecordView view = new RecordView();
     private final CRC32C crc = new CRC32C();
     private long position;
@@ -42,7 +42,7 @@ public final class RecordCursor {
     public RecordCursor(SegmentFolder segment, int salt) {
         this.segment = segment;
         this.salt = salt;
-        this.window = new ReadBuffer(segment.dataFile());
+        this.buffer = new ReadBuffer(segment.dataFile());
         this.nextOffset = segment.firstOffset();
     }
 
@@ -67,8 +67,8 @@ public final class RecordCursor {
     /** Works out the salt of a segment that has lost both headers, from two records in a row that agree on it. */
     public static OptionalInt deduceSalt(SegmentFolder segment) throws IOException {
         RecordCursor probe = new RecordCursor(segment, 0);
-        for (long at = 0; probe.window.cover(at, FRAME_AND_FIXED_PART); at += FRAME_WORD) {
-            int stored = RecordFormat.getInt(probe.window.bytes(), probe.window.indexOf(at) + FRAME_WORD);
+        for (long at = 0; probe.buffer.cover(at, FRAME_AND_FIXED_PART); at += FRAME_WORD) {
+            int stored = RecordFormat.getInt(probe.buffer.bytes(), probe.buffer.indexOf(at) + FRAME_WORD);
             probe.crc.reset();
             // An unsalted load fails, but leaves the true checksum behind if the frame was plausible at all.
             if (probe.peek(at) == null && probe.crc.getValue() != 0) {
@@ -110,35 +110,35 @@ public final class RecordCursor {
      * progress or damage, only the caller can tell. The cursor then stays put and may be asked again.
      */
     public @Nullable RecordView next() throws IOException {
-        boolean wasBuffered = window.holds(position, FRAME_WORD);
+        boolean wasBuffered = buffer.holds(position, FRAME_WORD);
         if (step()) {
             return view;
         }
-        window.forget();
+        buffer.invalidate();
         if (wasBuffered) {
             if (step()) {
                 return view;
             }
-            window.forget();
+            buffer.invalidate();
         }
         return null;
     }
 
     /** Frees the buffer, and with it the record last returned. */
     public void releaseBuffer() {
-        window.forget();
-        view.point(window.bytes(), 0, 0);
+        buffer.invalidate();
+        view.point(buffer.bytes(), 0, 0);
     }
 
     /** Moves past damage to the next intact record. Returns false, staying put, if the file has no more. */
     public boolean skipDamage() throws IOException {
-        window.forget();
-        for (long at = position; window.cover(at, FRAME_AND_FIXED_PART); at += FRAME_WORD) {
+        buffer.invalidate();
+        for (long at = position; buffer.cover(at, FRAME_AND_FIXED_PART); at += FRAME_WORD) {
             if (moveTo(at)) {
                 return true;
             }
         }
-        window.forget();
+        buffer.invalidate();
         return false;
     }
 
@@ -166,8 +166,8 @@ public final class RecordCursor {
 
     private boolean step() throws IOException {
         long at = position;
-        while (window.cover(at, FRAME_AND_FIXED_PART)) {
-            int word = RecordFormat.getInt(window.bytes(), window.indexOf(at));
+        while (buffer.cover(at, FRAME_AND_FIXED_PART)) {
+            int word = RecordFormat.getInt(buffer.bytes(), buffer.indexOf(at));
             if (QueueLayout.isMetadata(word)) {
                 at += QueueLayout.frameBytes(word - QueueLayout.METADATA_BIT);
             } else if (!load(at, nextOffset, nextOffset, nextOffset >= contentFrom)) {
@@ -190,11 +190,11 @@ public final class RecordCursor {
 
     /** Points the view at the frame at {@code at}, if it is an intact header or an intact record in this range. */
     private boolean load(long at, long leastOffset, long mostOffset, boolean needsContent) throws IOException {
-        if (!window.cover(at, FRAME_AND_FIXED_PART)) {
+        if (!buffer.cover(at, FRAME_AND_FIXED_PART)) {
             return false;
         }
-        byte[] bytes = window.bytes();
-        int record = window.indexOf(at) + FRAME_WORD;
+        byte[] bytes = buffer.bytes();
+        int record = buffer.indexOf(at) + FRAME_WORD;
         int length = RecordFormat.getInt(bytes, record - FRAME_WORD);
         if (length < CONTENT_AT || length >= QueueLayout.METADATA_BIT) {
             return false;
@@ -208,11 +208,11 @@ public final class RecordCursor {
         int checksum = RecordFormat.getInt(bytes, record) ^ (isHeader ? 0 : salt);
         boolean large = length > TRUSTED_LENGTH;
         int loaded = large && !needsContent && type == RecordFormat.MESSAGE ? CONTENT_AT : length;
-        if ((large && !matchesOnDisk(at, length, checksum)) || !window.cover(at, FRAME_WORD + loaded)) {
+        if ((large && !matchesOnDisk(at, length, checksum)) || !buffer.cover(at, FRAME_WORD + loaded)) {
             return false;
         }
-        bytes = window.bytes();
-        record = window.indexOf(at) + FRAME_WORD;
+        bytes = buffer.bytes();
+        record = buffer.indexOf(at) + FRAME_WORD;
         view.point(bytes, record, loaded);
         if (loaded < length) {
             return true;
@@ -225,8 +225,8 @@ public final class RecordCursor {
 
     private boolean matchesOnDisk(long at, int length, int checksum) throws IOException {
         crc.reset();
-        crc.update(window.bytes(), window.indexOf(at), FRAME_WORD);
-        return window.digest(crc, at + FRAME_WORD + CHECKSUM_BYTES, length - CHECKSUM_BYTES)
+        crc.update(buffer.bytes(), buffer.indexOf(at), FRAME_WORD);
+        return buffer.digest(crc, at + FRAME_WORD + CHECKSUM_BYTES, length - CHECKSUM_BYTES)
                 && (int) crc.getValue() == checksum;
     }
 }

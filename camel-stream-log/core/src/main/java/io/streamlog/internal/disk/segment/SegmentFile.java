@@ -77,34 +77,34 @@ public final class SegmentFile {
         }
     }
 
-    /** Maps a segment again. The caller vouches for every byte of it, since Chronicle trusts them all. */
+    /** Maps a segment again. The caller must have verified the whole file, since Chronicle checks nothing. */
     static SegmentFile reopen(
             SegmentFolder segment,
             SegmentHeader header,
-            SegmentMetadata extent,
+            SegmentMetadata metadata,
             int firstRecord,
             StreamSettings settings)
             throws IOException {
         DiskFile data = Disk.openToWrite(segment.dataFile());
         SegmentFile file = null;
         try {
-            if (data.size() != extent.fileLength()) {
+            if (data.size() != metadata.fileLength()) {
                 throw new IOException(segment.dataFile() + " is " + data.size() + " bytes long, not "
-                        + extent.fileLength() + " as it was left");
+                        + metadata.fileLength() + " as it was left");
             }
             // A copy may have holes where the original had zeros. Chronicle is about to write in these last pages.
             byte[] end = new byte[APPEND_SLACK];
-            data.write(extent.dataEnd(), end, data.read(extent.dataEnd(), end, 0, end.length));
+            data.write(metadata.dataEnd(), end, data.read(metadata.dataEnd(), end, 0, end.length));
             BlockReservation reservation =
-                    new BlockReservation(data, Disk.parentOf(segment.path()), extent.fileLength());
-            reservation.extend(neededFor(extent.dataEnd(), firstRecord), settings);
+                    new BlockReservation(data, Disk.parentOf(segment.path()), metadata.fileLength());
+            reservation.extend(neededFor(metadata.dataEnd(), firstRecord), settings);
             file = new SegmentFile(
-                    segment.path(), header, reservation, extent.dataEnd(), firstRecord, settings.segmentBytes());
+                    segment.path(), header, reservation, metadata.dataEnd(), firstRecord, settings.segmentBytes());
             reservation.cutBack();
             return file;
         } catch (Throwable e) {
             try {
-                data.truncate(extent.fileLength());
+                data.truncate(metadata.fileLength());
             } catch (IOException suppressed) {
                 e.addSuppressed(suppressed);
             }

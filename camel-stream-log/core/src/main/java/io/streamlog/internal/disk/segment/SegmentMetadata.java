@@ -24,7 +24,7 @@ public record SegmentMetadata(
         return Disk.wholePages(fileLength) + OVERHEAD;
     }
 
-    /** Returns the length to which the data file is cut at closing. It spares an index that follows the last record. */
+    /** Returns the length to which the data file is cut at closing. It leaves room for an index after the last record. */
     public long fileLength() {
         return dataEnd + QueueLayout.APPEND_SLACK;
     }

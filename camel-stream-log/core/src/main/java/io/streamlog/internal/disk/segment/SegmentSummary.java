@@ -14,17 +14,17 @@ import org.jspecify.annotations.Nullable;
  * exists from the segment's creation and is rewritten in place, so sealing needs no free space.
  *
  * @param header a copy of the segment's header
- * @param stage how far to believe the extent
- * @param extent what the segment holds
+ * @param stage whether the metadata is final
+ * @param metadata what the segment holds
  * @param dataChecksum of a paused segment, the CRC32C of its whole data file
  */
-public record SegmentSummary(SegmentHeader header, Stage stage, SegmentMetadata extent, int dataChecksum) {
+public record SegmentSummary(SegmentHeader header, Stage stage, SegmentMetadata metadata, int dataChecksum) {
     private static final int FILE_BYTES = 128;
     private static final int CONTENT_BYTES = SegmentHeader.BYTES + 1 + 6 * Long.BYTES + Integer.BYTES;
 
     /** The stages of a segment's life. */
     public enum Stage {
-        /** Being written: the extent says nothing. */
+        /** Being written: the metadata says nothing. */
         OPEN('O'),
         /** Left unsealed by a clean close, for the next writer to continue. */
         PAUSED('P'),
@@ -52,7 +52,7 @@ public record SegmentSummary(SegmentHeader header, Stage stage, SegmentMetadata 
         }
         SegmentHeader header = SegmentHeader.get(content, file);
         byte mark = content.get();
-        SegmentMetadata extent = new SegmentMetadata(
+        SegmentMetadata metadata = new SegmentMetadata(
                 content.getLong(),
                 content.getLong(),
                 content.getLong(),
@@ -60,15 +60,15 @@ public record SegmentSummary(SegmentHeader header, Stage stage, SegmentMetadata 
                 content.getLong(),
                 content.getLong());
         for (Stage stage : Stage.values()) {
-            if (stage.mark == mark && (stage == Stage.OPEN || extent.firstOffset() == segment.firstOffset())) {
-                return new SegmentSummary(header, stage, extent, content.getInt());
+            if (stage.mark == mark && (stage == Stage.OPEN || metadata.firstOffset() == segment.firstOffset())) {
+                return new SegmentSummary(header, stage, metadata, content.getInt());
             }
         }
         return null;
     }
 
-    public static SegmentSummary sealed(SegmentHeader header, SegmentMetadata extent) {
-        return new SegmentSummary(header, Stage.SEALED, extent, 0);
+    public static SegmentSummary sealed(SegmentHeader header, SegmentMetadata metadata) {
+        return new SegmentSummary(header, Stage.SEALED, metadata, 0);
     }
 
     public boolean isSealed() {
@@ -80,12 +80,12 @@ public record SegmentSummary(SegmentHeader header, Stage stage, SegmentMetadata 
         ByteBuffer block = Block.start(FILE_BYTES);
         header.put(block);
         block.put(stage.mark)
-                .putLong(extent.firstOffset())
-                .putLong(extent.nextOffset())
-                .putLong(extent.messages())
-                .putLong(extent.firstTimestamp())
-                .putLong(extent.lastTimestamp())
-                .putLong(extent.dataEnd())
+                .putLong(metadata.firstOffset())
+                .putLong(metadata.nextOffset())
+                .putLong(metadata.messages())
+                .putLong(metadata.firstTimestamp())
+                .putLong(metadata.lastTimestamp())
+                .putLong(metadata.dataEnd())
                 .putInt(dataChecksum);
         Path file = segment.summaryFile();
         try (DiskFile out = Disk.exists(file) ? Disk.openToWrite(file) : Disk.createFile(file)) {

@@ -5,7 +5,7 @@ import java.util.ArrayList;
 import java.util.List;
 
 /**
- * Where each recovery found the end of the log. Offsets lost in a power cut are given out again, so a position taken
+ * Where each recovery found the end of the log. Offsets lost in a power cut are reused, so a position taken
  * before a recovery is only good up to where that recovery began.
  *
  * @param starts oldest first; offsets never fall
@@ -13,7 +13,7 @@ import java.util.List;
 public record Epochs(List<Start> starts) {
     public static final Epochs NONE = new Epochs(List.of());
 
-    private static final int MOST_KEPT = 100;
+    private static final int MAX_KEPT = 100;
 
     /**
      * One recovery.
@@ -36,7 +36,7 @@ public record Epochs(List<Start> starts) {
         List<Start> more = new ArrayList<>(starts);
         more.removeIf(start -> start.offset() >= offset);
         more.add(new Start(epoch, offset));
-        if (more.size() > MOST_KEPT) {
+        if (more.size() > MAX_KEPT) {
             // Merging errs towards delivering again, never towards skipping.
             Start oldest = more.remove(0);
             more.set(0, new Start(more.get(0).epoch(), oldest.offset()));

@@ -24,14 +24,14 @@ public record LogScan(StreamState state, List<Segment> segments, List<SegmentFol
      * One segment.
      *
      * @param folder where it is
-     * @param extent what it holds
+     * @param metadata what it holds
      * @param header null if both copies are lost, or are of another stream
      * @param summary null unless it is trusted
      * @param sealed whether its writer is done with it
      */
     public record Segment(
             SegmentFolder folder,
-            SegmentMetadata extent,
+            SegmentMetadata metadata,
             @Nullable SegmentHeader header,
             @Nullable SegmentSummary summary,
             boolean sealed) {}
@@ -47,7 +47,7 @@ public record LogScan(StreamState state, List<Segment> segments, List<SegmentFol
                 continue;
             }
             segments.add(segment);
-            long end = segment.extent().nextOffset();
+            long end = segment.metadata().nextOffset();
             if (end < limit && end >= state.flushedOffset()) {
                 return new LogScan(state, segments, folders.subList(i + 1, folders.size()));
             }
@@ -63,7 +63,7 @@ public record LogScan(StreamState state, List<Segment> segments, List<SegmentFol
     public long nextOffset() {
         long end = segments.isEmpty()
                 ? 0
-                : segments.get(segments.size() - 1).extent().nextOffset();
+                : segments.get(segments.size() - 1).metadata().nextOffset();
         return Math.max(end, state.flushedOffset());
     }
 
@@ -82,11 +82,11 @@ public record LogScan(StreamState state, List<Segment> segments, List<SegmentFol
         boolean sealed = limit != Long.MAX_VALUE || (summary != null && summary.isSealed());
         // An unsealed segment that has lost its data must not be continued.
         if (summary != null && isTrusted(summary, state, limit) && (summary.isSealed() || folder.hasData())) {
-            return new Segment(folder, summary.extent(), header, summary, sealed);
+            return new Segment(folder, summary.metadata(), header, summary, sealed);
         }
         // A sealed segment ends where it says, even if the one that followed it is missing.
         long end = summary != null && summary.isSealed()
-                ? Math.min(limit, summary.extent().nextOffset())
+                ? Math.min(limit, summary.metadata().nextOffset())
                 : limit;
         SegmentMetadata scanned =
                 SegmentScan.scan(folder, header, state.flushedOffset(), end, SegmentScan.Visitor.NONE);
@@ -94,7 +94,7 @@ public record LogScan(StreamState state, List<Segment> segments, List<SegmentFol
     }
 
     private static boolean isTrusted(SegmentSummary summary, StreamState state, long limit) {
-        long end = summary.extent().nextOffset();
+        long end = summary.metadata().nextOffset();
         // Not a switch, whose hidden class would be initialised by the first recovery, when the heap may be exhausted.
         if (summary.stage() == SegmentSummary.Stage.PAUSED) {
             return state.isClean() && end == state.flushedOffset() && limit == Long.MAX_VALUE;

@@ -90,7 +90,7 @@ class ChronicleFactsTest extends StoreFixture {
             byte[] marks = new byte[4096];
             Arrays.fill(marks, (byte) 0x55);
             long end = appender.append(record);
-            for (int count = 1; count <= QueueLayout.MOST_RECORDS; count++) {
+            for (int count = 1; count <= QueueLayout.MAX_RECORDS; count++) {
                 if (Math.abs(count - RECORDS_PER_INDEX) > 2) {
                     end = appender.append(record);
                     continue;
@@ -109,7 +109,7 @@ class ChronicleFactsTest extends StoreFixture {
                 file.seek(reserved);
                 file.write(new byte[marks.length]);
             }
-            assertThat(end).isGreaterThan((long) QueueLayout.MOST_RECORDS * QueueLayout.frameBytes(record.length()));
+            assertThat(end).isGreaterThan((long) QueueLayout.MAX_RECORDS * QueueLayout.frameBytes(record.length()));
         }
     }
 
