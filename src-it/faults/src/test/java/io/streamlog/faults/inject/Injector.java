@@ -12,6 +12,9 @@ import java.util.concurrent.TimeUnit;
  * the fault may throw it or a {@link StreamLogException}, and the next call works. One instance serves one case.
  */
 public final class Injector {
+    /** Ends the name of a site that allocates only once in a JVM. Such a site fails during a spike, but starts none. */
+    static final String CONSTANT = "string constant";
+
     /** A call may wait for memory to come back, so a spike does not last for ever. */
     private static final long LONGEST_SPIKE_NANOS = TimeUnit.MILLISECONDS.toNanos(200);
 
@@ -123,7 +126,9 @@ public final class Injector {
 
     private synchronized void hit(String site, Caller caller) {
         spiking &= System.nanoTime() - spikeStart < LONGEST_SPIKE_NANOS;
-        boolean due = hits.merge(site, 1, Integer::sum) == planned.hit() && site.equals(planned.site());
+        boolean due = !site.endsWith(CONSTANT)
+                && hits.merge(site, 1, Integer::sum) == planned.hit()
+                && site.equals(planned.site());
         if (!(due || spiking) || !equals(armed) || isInitialisingAClass()) {
             return;
         }

@@ -90,6 +90,15 @@ final class SiteMarker extends MethodVisitor {
         }
     }
 
+    /** The JVM creates a string constant when it is first used, which in an exception handler is during the failure. */
+    @Override
+    public void visitLdcInsn(Object value) {
+        if (value instanceof String) {
+            mark(Injector.CONSTANT);
+        }
+        super.visitLdcInsn(value);
+    }
+
     @Override
     public void visitMethodInsn(int opcode, String owner, String name, String descriptor, boolean isInterface) {
         if (!owner.startsWith("io/streamlog/")

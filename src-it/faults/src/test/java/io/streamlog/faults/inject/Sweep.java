@@ -15,6 +15,7 @@ import java.util.concurrent.FutureTask;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.TimeoutException;
 import java.util.regex.Pattern;
+import java.util.stream.Stream;
 
 /** Runs a scenario once to list the sites that it reaches, and then once for each fault at each of them. */
 public final class Sweep {
@@ -89,10 +90,19 @@ public final class Sweep {
     private static List<Injector.Case> select(List<Injector.Case> cases) {
         Pattern only = Pattern.compile(ONLY);
         return ONLY.isEmpty()
-                ? Rounds.sample(cases, BRIEF)
+                ? Stream.concat(
+                                Rounds.sample(cases, BRIEF).stream(),
+                                cases.stream().filter(Sweep::followsACommit))
+                        .distinct()
+                        .toList()
                 : cases.stream()
                         .filter(each -> only.matcher(each.toString()).find())
                         .toList();
+    }
+
+    /** A record is in the file but not yet counted, so a mistake here loses a message. Every sample has these cases. */
+    private static boolean followsACommit(Injector.Case planned) {
+        return planned.site().startsWith("MappedFaults.");
     }
 
     /** Runs on a thread and in a folder of its own, so that a case that hangs does not spoil the next. */

@@ -46,6 +46,15 @@ public final class LogWriter {
     /** Clocks are stepped by seconds all the time, which harms nothing. */
     private static final long CLOCK_TOLERANCE_MILLIS = 60_000;
 
+    @SuppressWarnings("StaticAssignmentOfThrowable") // Made in advance, since it stands in when the heap is exhausted.
+    private static final Throwable UNHANDLED = new OutOfMemoryError("while handling an earlier failure");
+
+    // For exception handlers. Not constants, which the JVM would allocate at their first use, before the writer is
+    // closed.
+    private static final String APPEND = "append to".intern();
+    private static final String FLUSH = "flush".intern();
+    private static final String CLOSE = "close".intern();
+
     private final LocalLog owner;
     private final StreamFolder stream;
     private final FileLocks.Lock fileLock;
@@ -200,7 +209,7 @@ public final class LogWriter {
         try {
             flusher.flushUpTo(tail.nextOffset());
         } catch (Throwable e) {
-            throw fail("flush", e);
+            throw fail(FLUSH, e);
         }
     }
 
@@ -315,7 +324,7 @@ public final class LogWriter {
                     segments.pause();
                     state.change(before -> before.withWriter(""));
                 } catch (Throwable e) {
-                    recordFailure("close", e);
+                    recordFailure(CLOSE, e);
                     throw toUnchecked("close", e);
                 }
             }
@@ -330,16 +339,32 @@ public final class LogWriter {
 
     /** Runs a step under the append lock, unless the writer has closed. */
     void locked(String verb, Step step) {
+        boolean handled = false;
         lock.lock();
         try {
             if (!closed) {
                 step.run();
             }
+            handled = true;
         } catch (Throwable e) {
-            throw fail(verb, e);
+            RuntimeException thrown = fail(verb, e);
+            handled = true;
+            throw thrown;
         } finally {
-            lock.unlock();
+            unlock(handled);
         }
+    }
+
+    /**
+     * Releases the append lock. A handler can itself run out of heap before it has closed the writer, if only by loading a
+     * class. The next append would then reuse the offset of a record that is already in the file.
+     */
+    private void unlock(boolean handled) {
+        if (!handled && !closed) {
+            failureCause = UNHANDLED;
+            closed = true;
+        }
+        lock.unlock();
     }
 
     /** Runs maintenance that takes the append lock only where it must, and so can be overtaken by a close. */
@@ -368,6 +393,7 @@ public final class LogWriter {
         boolean newlyMapped;
         boolean flushIsLate;
         long end;
+        boolean handled = false;
         lock.lock();
         try {
             if (closed || (idleTicks > TICKS_UNTIL_IDLE && !isStillInPlace())) {
@@ -389,10 +415,13 @@ public final class LogWriter {
                 records.remove();
             }
             end = tail.nextOffset();
+            handled = true;
         } catch (Throwable e) {
-            throw fail("append to", e);
+            RuntimeException thrown = fail(APPEND, e);
+            handled = true;
+            throw thrown;
         } finally {
-            lock.unlock();
+            unlock(handled);
             // Also after a refusal, since the first few of a list may be stored.
             afterAppend();
         }
@@ -407,7 +436,7 @@ public final class LogWriter {
             }
             return true;
         } catch (Throwable e) {
-            throw fail("flush", e);
+            throw fail(FLUSH, e);
         }
     }
 
@@ -416,7 +445,7 @@ public final class LogWriter {
             tail.listeners().wake();
             scheduleFlush();
         } catch (RuntimeException | Error e) {
-            throw fail("append to", e);
+            throw fail(APPEND, e);
         }
     }
 
@@ -450,7 +479,7 @@ public final class LogWriter {
         try {
             checkFilesAreInPlace();
         } catch (IOException e) {
-            abort("append to", e);
+            abort(APPEND, e);
         }
         return !closed;
     }
