@@ -6,6 +6,7 @@ import static io.streamlog.Streams.bodiesOf;
 import static io.streamlog.Streams.eventually;
 import static io.streamlog.Streams.settings;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.streamlog.internal.client.DefaultStreamLog;
 import io.streamlog.internal.engine.Log;
@@ -46,6 +47,13 @@ class EvictionTest extends StoreFixture {
         aging.configure(settings("max-age=1h"));
         StreamLog resumed = store.stream("resumed");
         append(aging, 1);
+        StreamLog shared = store.stream("shared");
+        shared.configure(settings("max-messages=2"));
+        StreamLog careful = open(builder("on-limit=reject", data)).stream("shared");
+        append(careful, 2);
+        shared.writer().close();
+        StreamLog limitedLater = store.stream("limited-later");
+        append(limitedLater, 1);
         append(resumed, 1);
         append(store.stream("forgotten"), 1);
         WeakReference<Log> forgotten = new WeakReference<>(((DefaultStreamLog) store.stream("forgotten")).log());
@@ -55,7 +63,7 @@ class EvictionTest extends StoreFixture {
                 .forEach(i -> store.stream("tenant-" + i).writer().close());
         runTimersFor(Duration.ofMillis(250));
 
-        assertThat(List.of("aging", "resumed", "forgotten"))
+        assertThat(List.of("aging", "resumed", "forgotten", "shared", "limited-later"))
                 .allSatisfy(name ->
                         assertThat(store.admin().describe(name).writer()).isNull());
         eventually().until(() -> {
@@ -64,8 +72,11 @@ class EvictionTest extends StoreFixture {
         });
         append(resumed, 1);
         assertThat(bodies(resumed, Position.first())).isEqualTo(bodiesOf(0, 2));
+        assertThatThrownBy(() -> append(shared, 1)).isInstanceOf(StreamFullException.class);
+        limitedLater.configure(settings("max-age=1h"));
         clock.advance(Duration.ofHours(2));
         runTimersFor(Duration.ofMillis(250));
         assertThat(aging.firstOffset()).isEqualTo(1);
+        assertThat(limitedLater.firstOffset()).isEqualTo(1);
     }
 }

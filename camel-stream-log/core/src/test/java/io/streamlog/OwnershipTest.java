@@ -12,6 +12,8 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.streamlog.internal.client.DefaultStreamLog;
 import io.streamlog.internal.disk.fs.Disk;
+import io.streamlog.internal.disk.fs.FileLocks;
+import io.streamlog.internal.disk.state.StreamFolder;
 import io.streamlog.internal.engine.Log;
 import java.io.IOException;
 import java.io.RandomAccessFile;
@@ -77,6 +79,89 @@ class OwnershipTest extends StoreFixture {
         assertThatThrownBy(() -> append(other, 1)).isInstanceOf(StreamFullException.class);
 
         assertThat(bodies(other, Position.first())).isEqualTo(bodiesOf(0, 10));
+    }
+
+    @Test
+    void aMoveKeepsTheCapacityThatAnotherStoreSet() {
+        Path[] both = {directory.resolve("a"), directory.resolve("b")};
+        StreamLog careful = open(builder("", both)).stream("orders");
+        careful.configure(settings("on-limit=reject"));
+        careful.writer().close();
+        StreamStore store = open(builder("max-messages=10", both));
+        StreamLog other = store.stream("orders");
+        append(other, 10);
+
+        store.admin().move("orders", both[Files.exists(both[0].resolve("orders")) ? 1 : 0], Progress.NONE);
+
+        assertThatThrownBy(() -> append(other, 1)).isInstanceOf(StreamFullException.class);
+        assertThat(bodies(other, Position.first())).isEqualTo(bodiesOf(0, 10));
+    }
+
+    @Test
+    void aFailedWriterIsOpenedAgainOnceAnotherHolderHasLeftItsLock() throws IOException {
+        StreamLog log = open("max-age=1h&sync-interval=1h").stream("orders");
+        append(log, 1);
+        failAFlushOf(log.writer());
+        try (FileLocks.Lock ignored = new StreamFolder("orders", directory.resolve("orders")).lockWriter()) {
+            runTimersForASecond();
+            assertThat(log.metrics().failure()).isInstanceOf(StreamLockedException.class);
+        }
+
+        clock.advance(Duration.ofHours(2));
+        runTimersForASecond();
+
+        assertThat(log.firstOffset()).isEqualTo(1);
+        assertThat(log.metrics().failure()).isNull();
+    }
+
+    @Test
+    void aShorterSyncIntervalAppliesToWhatIsUnflushed() {
+        StreamLog log = open("sync-interval=1h").stream("orders");
+        append(log, 1);
+
+        log.configure(settings("sync-interval=10ms"));
+
+        eventually().until(() -> log.metrics().flushes() == 1);
+    }
+
+    @Test
+    void aSubscriptionThatIsClosedDuringAMoveDoesNotStallTheTimer() throws Exception {
+        Path[] both = {directory.resolve("a"), directory.resolve("b")};
+        StreamStore store = open(builder("", both));
+        append(store.stream("orders"), 1);
+        Subscription subscription = store.stream("orders").subscribe(BILLING);
+        Path target = both[Files.exists(both[0].resolve("orders")) ? 1 : 0];
+        hangAt(Disk.Step.RENAME, ".moving-orders");
+        Background<Void> move = inBackground(() -> store.admin().move("orders", target, Progress.NONE));
+        eventually().until(reached::isDone);
+        Background<Void> closing = inBackground(subscription::close);
+        eventually().until(() -> subscription.state() == Subscription.State.CLOSED);
+
+        inBackground(this::runTimersForASecond).result();
+
+        assertThat(closing.isDone()).isFalse();
+        released.complete(null);
+        move.result();
+        closing.result();
+    }
+
+    @Test
+    void anInterruptEndsTheWaitOfARegistrationDuringARepair() throws Exception {
+        StreamStore store = open("");
+        append(store.stream("orders"), 1);
+        Background<Inspection> repair = startLongRepair(store);
+
+        Background<Boolean> registration = new Background<>(() -> {
+            Thread.currentThread().interrupt();
+            assertThatThrownBy(() -> store.stream("orders").registerConsumer("new", Position.first()))
+                    .isInstanceOf(StreamLockedException.class);
+            return Thread.interrupted();
+        });
+
+        eventually().atMost(StreamFolder.LOCK_WAIT.minusSeconds(5)).until(registration::isDone);
+        assertThat(registration.result()).isTrue();
+        released.complete(null);
+        repair.result();
     }
 
     @Test
@@ -146,7 +231,7 @@ class OwnershipTest extends StoreFixture {
         drain(log.subscribe(BILLING));
         hangAt(Disk.Step.FORCE, slowFile);
         Background<Void> retention = inBackground(store::applyRetention);
-        reached.join();
+        eventually().until(reached::isDone);
 
         assertThat(new Background<>(() -> writer.append(Message.of("message 2")))
                         .result()
@@ -167,7 +252,7 @@ class OwnershipTest extends StoreFixture {
         hangAt(Disk.Step.FORCE, ".position");
         Background<TrimResult> trim =
                 new Background<>(() -> store.admin().trim("orders", Trim.before(Position.offset(5)), TrimMode.FORCE));
-        reached.join();
+        eventually().until(reached::isDone);
         Disk.observe(null);
 
         append(log, 90);
@@ -191,7 +276,7 @@ class OwnershipTest extends StoreFixture {
         StreamLog healthy = open(builder("", directory.resolve("healthy"))).stream("orders");
         hangAt(Disk.Step.CREATE, "sick/orders/lock");
         Background<StreamWriter> hanging = new Background<>(sick::writer);
-        reached.join();
+        eventually().until(reached::isDone);
 
         assertThat(new Background<>(() -> healthy.writer().append(Message.of("tea")))
                         .result()
@@ -250,7 +335,7 @@ class OwnershipTest extends StoreFixture {
 
     private Background<Inspection> startLongRepair(StreamStore store) {
         Background<Inspection> repair = new Background<>(() -> store.admin().repair("orders", (done, total) -> hang()));
-        reached.join();
+        eventually().until(reached::isDone);
         return repair;
     }
 

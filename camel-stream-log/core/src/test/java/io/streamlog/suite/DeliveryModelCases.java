@@ -42,7 +42,8 @@ abstract class DeliveryModelCases extends EngineFixture {
 
     @ParameterizedTest
     @ValueSource(longs = {1, 2, 3, 4, 5, 6, 7, 8, 9, 10})
-    void everyMessageComesInOrderPerKeyAndThePositionNeverPassesAnUnfinishedOne(long seed) throws InterruptedException {
+    void everyMessageComesInOrderPerKeyAndThePositionNeverPassesAnUnacknowledgedOne(long seed)
+            throws InterruptedException {
         random = new Random(seed);
 
         openStore();

@@ -33,7 +33,7 @@ abstract class NamedConsumerCases extends EngineFixture {
 
     @ParameterizedTest
     @ValueSource(booleans = {false, true})
-    void deliveryResumesAtTheFirstUnfinishedMessageNotAtTheReadCursor(boolean killed) throws InterruptedException {
+    void deliveryResumesAtTheFirstUnacknowledgedMessageNotAtTheReadCursor(boolean killed) throws InterruptedException {
         StreamLog log = open("sync-interval=1h").stream("orders");
         append(log, 10);
         List<Delivery> inFlight = takeAll(log.subscribe(BILLING.withMaxInFlight(5)));

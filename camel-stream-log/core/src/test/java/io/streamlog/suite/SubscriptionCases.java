@@ -62,6 +62,7 @@ abstract class SubscriptionCases extends EngineFixture {
             delivery.nack(failure);
             assertThat(subscription.state()).isEqualTo(Subscription.State.RETRYING);
             assertThat(subscription.status().failure()).isSameAs(failure);
+            assertThat(engine.committedOffset("orders", "billing")).isZero();
             delivery = subscription.poll(FOREVER);
             assertThat(Duration.ofNanos(System.nanoTime() - failedAt))
                     .isGreaterThanOrEqualTo(Duration.ofMillis(millis));
@@ -251,7 +252,7 @@ abstract class SubscriptionCases extends EngineFixture {
     }
 
     @Test
-    void aRangeCompletesOnlyOnceEverythingInItIsFinished() throws Exception {
+    void aRangeCompletesOnlyOnceEverythingInItIsAcknowledged() throws Exception {
         append(log, 10);
         ReadOptions some = ReadOptions.from(Position.offset(3)).withUntil(Position.offset(6));
         Subscription subscription =

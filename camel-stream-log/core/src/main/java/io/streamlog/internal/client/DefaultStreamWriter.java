@@ -51,9 +51,10 @@ final class DefaultStreamWriter implements StreamWriter {
         }
         List<Receipt> receipts = new ArrayList<>(messages.size());
         try {
-            StreamLogException refusal = appender.tryAppend(messages, receipts);
-            if (refusal != null) {
-                appendWhenAccepted(messages, receipts, refusal);
+            Appender.Append append = appender.newAppend(messages, receipts);
+            StreamLogException refusal = append.attempt();
+            for (long start = refusal == null ? 0 : System.nanoTime(); refusal != null; refusal = append.attempt()) {
+                awaitRetry(refusal, System.nanoTime() - start);
             }
         } catch (StreamLogException e) {
             appender.stats().countRejected(e);
@@ -72,7 +73,10 @@ final class DefaultStreamWriter implements StreamWriter {
         StreamLogException reported = reportedLoss.get();
         StreamLogException loss = appender.lastLoss();
         if (loss != null && !loss.equals(reported)) {
-            DiskFailedException lost = lost("Messages appended since the last flush", loss);
+            DiskFailedException lost = new DiskFailedException(
+                    "Messages appended to stream '" + log.name() + "' since the last flush were lost. Append them"
+                            + " again. " + loss.getMessage(),
+                    loss);
             reportedLoss.compareAndSet(reported, loss);
             throw lost;
         }
@@ -88,20 +92,6 @@ final class DefaultStreamWriter implements StreamWriter {
     public void close() {
         closed = true;
         stopBlocking();
-    }
-
-    private void appendWhenAccepted(List<Message> messages, List<Receipt> receipts, StreamLogException firstRefusal) {
-        long start = System.nanoTime();
-        for (StreamLogException refusal = firstRefusal; refusal != null; ) {
-            StreamLogException lossBefore = appender.lastLoss();
-            boolean partlyStored = !receipts.isEmpty();
-            awaitRetry(refusal, System.nanoTime() - start);
-            refusal = appender.tryAppend(messages, receipts);
-            StreamLogException loss = appender.lastLoss();
-            if (partlyStored && loss != null && !loss.equals(lossBefore)) {
-                throw lost("The first messages of this list", loss);
-            }
-        }
     }
 
     private void awaitRetry(StreamLogException refusal, long waitedNanos) {
@@ -134,11 +124,6 @@ final class DefaultStreamWriter implements StreamWriter {
             Thread.currentThread().interrupt();
             throw explain(refusal, "The send was interrupted while it waited.");
         }
-    }
-
-    private DiskFailedException lost(String which, StreamLogException loss) {
-        return new DiskFailedException(
-                which + " to stream '" + log.name() + "' were lost. Append them again. " + loss.getMessage(), loss);
     }
 
     private static StreamLogException explain(StreamLogException refusal, String ending) {

@@ -18,7 +18,7 @@ import java.util.Map;
 import java.util.Set;
 
 /** One store's handle on a stream in its data directories, wherever that stream is or moves to. */
-final class DiskLog implements Log, WriterLease.Host {
+final class DiskLog implements Log, WriterLease.Callbacks {
     private final DiskEngine engine;
     private final StreamLocator locator;
     private final ConfigOverrides config;

@@ -8,10 +8,13 @@ import java.io.IOException;
 import java.nio.file.FileStore;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.util.HashMap;
 import java.util.Locale;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.concurrent.atomic.DoubleAdder;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -22,11 +25,12 @@ final class DiskWarnings {
     private static final Set<String> NETWORK =
             Set.of("nfs", "nfs4", "cifs", "smb3", "smbfs", "9p", "ceph", "lustre", "fuse.sshfs", "fuse.glusterfs");
 
-    private final Map<Path, StreamSettings> announced = new HashMap<>();
-    private final Map<Path, Budget> budgetsByDirectory = new HashMap<>();
-    private final Map<FileStore, Budget> budgetsByDisk = new HashMap<>();
+    // No lock is held during I/O, so that a disk that hangs keeps no writer from opening on another.
+    private final Map<Path, StreamSettings> announced = new ConcurrentHashMap<>();
+    private final Map<Path, Budget> budgetsByDirectory = new ConcurrentHashMap<>();
+    private final Map<FileStore, Budget> budgetsByDisk = new ConcurrentHashMap<>();
 
-    synchronized void announce(StreamFolder stream, StreamSettings settings) {
+    void announce(StreamFolder stream, StreamSettings settings) {
         StreamSettings before = announced.put(stream.path(), settings);
         if (settings.equals(before)) {
             return;
@@ -35,26 +39,28 @@ final class DiskWarnings {
             LOG.info("Stream '{}' in {} {}.", stream.name(), stream.path(), settings);
         }
         Path directory = Disk.parentOf(stream.path());
-        Budget budget = budgetsByDirectory.computeIfAbsent(directory, this::inspect);
-        budget.promised += settings.maxBytes().orElse(0);
-        budget.promised -= before == null ? 0 : before.maxBytes().orElse(0);
+        if (!budgetsByDirectory.containsKey(directory)) {
+            budgetsByDirectory.putIfAbsent(directory, inspect(directory));
+        }
+        Budget budget = Objects.requireNonNull(budgetsByDirectory.get(directory));
+        budget.promised.add((double) settings.maxBytes().orElse(0)
+                - (before == null ? 0 : before.maxBytes().orElse(0)));
         long size = directory.toFile().getTotalSpace();
-        if (size > 0 && budget.promised > size && !budget.warned) {
-            budget.warned = true;
+        if (size > 0 && budget.promised.sum() > size && !budget.warned.getAndSet(true)) {
             LOG.warn(
                     "The max-bytes of the streams on the disk of {} add up to {}, but it holds {}. It will fill before"
                             + " they are reached: lower them, or grow the disk.",
                     directory,
-                    Sizes.format((long) budget.promised),
+                    Sizes.format(budget.promised.longValue()),
                     Sizes.format(size));
         }
     }
 
-    synchronized void forget(StreamFolder stream) {
+    void forget(StreamFolder stream) {
         StreamSettings before = announced.remove(stream.path());
         Budget budget = budgetsByDirectory.get(Disk.parentOf(stream.path()));
         if (before != null && budget != null) {
-            budget.promised -= before.maxBytes().orElse(0);
+            budget.promised.add(-(double) before.maxBytes().orElse(0));
         }
     }
 
@@ -82,8 +88,8 @@ final class DiskWarnings {
 
     private static final class Budget {
         /** A sum of limits can exceed a long. */
-        double promised;
+        final DoubleAdder promised = new DoubleAdder();
 
-        boolean warned;
+        final AtomicBoolean warned = new AtomicBoolean();
     }
 }

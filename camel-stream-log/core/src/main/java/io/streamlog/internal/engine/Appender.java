@@ -16,18 +16,10 @@ public interface Appender {
     /** Makes this process the stream's writer, creating the stream if need be. */
     void open();
 
-    /**
-     * Appends the messages that have no receipt yet, and adds their receipts. If one is invalid, none is stored.
-     *
-     * @return null once all are as durable as {@code sync} demands; or else the refusal, after which the remaining
-     *     messages are certainly not stored: a {@link io.streamlog.StreamFullException}, a {@link
-     *     io.streamlog.DiskFullException}, or a {@link io.streamlog.StreamLockedException} during a repair or move
-     * @throws StreamLogException if the messages may or may not be stored
-     */
-    @Nullable
-    StreamLogException tryAppend(List<Message> messages, List<Receipt> receipts);
+    /** Starts appending messages, which adds their receipts to a list. If one is invalid, none is stored. */
+    Append newAppend(List<Message> messages, List<Receipt> receipts);
 
-    /** Makes everything appended so far durable, or returns a refusal as {@link #tryAppend} does. */
+    /** Makes everything appended so far durable, or returns a refusal as {@link Append#attempt} does. */
     @Nullable
     StreamLogException tryFlush();
 
@@ -58,4 +50,18 @@ public interface Appender {
 
     /** Flushes and stops writing. If this throws, calling it again finishes the job. */
     void close();
+
+    /** An append that can be attempted again after a refusal. Not thread-safe. */
+    interface Append {
+        /**
+         * Appends the messages that have no receipt yet.
+         *
+         * @return null once all are as durable as {@code sync} demands; or else the refusal, after which the remaining
+         *     messages are certainly not stored: a {@link io.streamlog.StreamFullException}, a {@link
+         *     io.streamlog.DiskFullException}, or a {@link io.streamlog.StreamLockedException} during a repair or move
+         * @throws StreamLogException if the messages may or may not be stored
+         */
+        @Nullable
+        StreamLogException attempt();
+    }
 }

@@ -12,8 +12,9 @@ public interface Cursor {
      * Returns what comes next. Offsets that never held a message, as in a compacted log, are passed over silently.
      *
      * @param skipped what the message is to report as {@link io.streamlog.StoredMessage#skipped()}
+     * @param untilTime a message from this time on is not wanted, and need not be decoded
      */
-    ReadResult read(HeaderFilter filter, long skipped);
+    ReadResult read(HeaderFilter filter, long skipped, long untilTime);
 
     /** Moves forward. Never throws. */
     void advanceTo(long offset);

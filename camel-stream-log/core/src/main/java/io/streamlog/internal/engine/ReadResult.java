@@ -10,7 +10,7 @@ public sealed interface ReadResult {
      *
      * @param offset its offset
      * @param timestamp its timestamp
-     * @param message null if the filter rejected it, in which case its body was not decoded
+     * @param message null if it is not wanted, in which case its body was not decoded
      */
     record Item(long offset, long timestamp, @Nullable StoredMessage message) implements ReadResult {}
 

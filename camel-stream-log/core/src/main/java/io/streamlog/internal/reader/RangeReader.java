@@ -78,7 +78,7 @@ public final class RangeReader {
             }
             // Before the read, so that a message appended just before the end time is not missed.
             boolean timeIsUp = untilTime != NEVER && clock.millis() >= untilTime;
-            ReadResult result = cursor.read(options.filter(), unreportedSkips);
+            ReadResult result = cursor.read(options.filter(), unreportedSkips, untilTime);
             if (result instanceof ReadResult.Item item) {
                 StoredMessage message = select(item);
                 if (message != null) {

@@ -177,11 +177,6 @@ public final class DefaultSubscription implements Subscription {
 
     /** Called about once a second: renews the lease, gives up on deleted deliveries, and flushes the position. */
     public void maintain() {
-        if (closed) {
-            // An error interrupted the closing. If that was in start(), nobody else can finish it.
-            close();
-            return;
-        }
         OffsetLease held;
         try {
             if (!lock.tryLock(TIMER_WAIT_MILLIS, TimeUnit.MILLISECONDS)) {
@@ -192,6 +187,10 @@ public final class DefaultSubscription implements Subscription {
             return;
         }
         try {
+            if (closed) {
+                // An error interrupted the closing. If that was in start(), nobody else can finish it.
+                close();
+            }
             held = lease;
             if (held != null) {
                 maintain(held);

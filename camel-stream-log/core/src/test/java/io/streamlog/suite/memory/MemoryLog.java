@@ -77,7 +77,11 @@ final class MemoryLog implements Log, Appender, OffsetStore {
     }
 
     @Override
-    public StreamLogException tryAppend(List<Message> messages, List<Receipt> receipts) {
+    public Append newAppend(List<Message> messages, List<Receipt> receipts) {
+        return () -> tryAppend(messages, receipts);
+    }
+
+    private StreamLogException tryAppend(List<Message> messages, List<Receipt> receipts) {
         context.requireOpen();
         StreamSettings settings = settings();
         List<EncodedMessage> encoded = messages.stream()
@@ -212,7 +216,7 @@ final class MemoryLog implements Log, Appender, OffsetStore {
         }
 
         @Override
-        public ReadResult read(HeaderFilter filter, long skipped) {
+        public ReadResult read(HeaderFilter filter, long skipped, long untilTime) {
             return stream.read(offset, filter, skipped);
         }
 

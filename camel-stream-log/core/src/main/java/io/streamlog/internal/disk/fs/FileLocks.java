@@ -58,12 +58,25 @@ public final class FileLocks {
     /** Takes a lock that others hold only briefly. Returns null if it is still held after {@code timeout}. */
     public static @Nullable Lock tryLock(Path file, long number, Duration timeout) throws IOException {
         long start = System.nanoTime();
-        Lock lock = tryLock(file, number);
-        while (lock == null && System.nanoTime() - start < timeout.toNanos()) {
-            LockSupport.parkNanos(TimeUnit.MILLISECONDS.toNanos(1));
-            lock = tryLock(file, number);
+        long limit = timeout.toNanos();
+        boolean interrupted = false;
+        try {
+            Lock lock = tryLock(file, number);
+            while (lock == null && System.nanoTime() - start < limit) {
+                if (Thread.interrupted()) {
+                    // Still outwaits a brief holder, so that a stray interrupt fails nothing.
+                    interrupted = true;
+                    limit = Math.min(limit, TimeUnit.SECONDS.toNanos(1));
+                }
+                LockSupport.parkNanos(TimeUnit.MILLISECONDS.toNanos(1));
+                lock = tryLock(file, number);
+            }
+            return lock;
+        } finally {
+            if (interrupted) {
+                Thread.currentThread().interrupt();
+            }
         }
-        return lock;
     }
 
     /** Releases the locks whose closing an error interrupted. Their holders have moved on, and will not try again. */

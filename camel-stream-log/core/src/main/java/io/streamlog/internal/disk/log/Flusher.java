@@ -35,7 +35,7 @@ final class Flusher {
 
     private final GroupCommit groupCommit;
 
-    /** LogSegments that were created or sealed since the last flush, whose names and summaries need forcing too. */
+    /** Segments that were created or sealed since the last flush, whose names and summaries need forcing too. */
     private final Set<SegmentFolder> changed = new LinkedHashSet<>();
 
     private volatile @Nullable SegmentFolder active;

@@ -17,6 +17,7 @@ import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.locks.ReentrantLock;
 import java.util.function.Consumer;
 import java.util.function.Predicate;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -41,6 +42,9 @@ public final class LocalLog {
     private final List<WriterLease> leases = new CopyOnWriteArrayList<>();
     private final ReentrantLock adminLock = new ReentrantLock();
     private int references;
+
+    /** The leases on the folder that the stream has moved from. Their settings count here until they have followed. */
+    private volatile List<WriterLease> following = List.of();
 
     /** The latest writer, which may have closed or failed. */
     private volatile @Nullable LogWriter writer;
@@ -89,7 +93,7 @@ public final class LocalLog {
      */
     public static void withWriter(StreamFolder folder, Clock clock, StreamSettings limits, Consumer<LogWriter> work)
             throws IOException {
-        administer(folder, log -> log.lendWriter(new WriterConfig(limits, false, true, clock), work));
+        administer(folder, log -> log.runWithWriter(new WriterConfig(limits, false, true, clock), work));
     }
 
     static LocalLog retain(StreamFolder folder) {
@@ -106,6 +110,10 @@ public final class LocalLog {
                 REGISTRY.remove(folder.path());
             }
         }
+    }
+
+    void expectLeasesOf(LocalLog previous) {
+        following = previous.leases;
     }
 
     StreamFolder folder() {
@@ -143,7 +151,10 @@ public final class LocalLog {
             if (attached == null && adminLock.isLocked()) {
                 return null;
             }
-            attached = attached != null ? attached : openWriter(mergedConfig());
+            if (attached == null) {
+                leases.forEach(each -> each.callbacks().startTicking());
+                attached = openWriter(mergedConfig());
+            }
             configure(attached);
         }
         attached.applyRetention();
@@ -241,7 +252,8 @@ public final class LocalLog {
         }
     }
 
-    private synchronized LogWriter lendWriter(WriterConfig ifNoneIsOpen, Consumer<LogWriter> work) throws IOException {
+    private synchronized LogWriter runWithWriter(WriterConfig ifNoneIsOpen, Consumer<LogWriter> work)
+            throws IOException {
         LogWriter shared = currentWriter();
         if (shared != null) {
             work.accept(shared);
@@ -285,12 +297,15 @@ public final class LocalLog {
     }
 
     private WriterConfig mergedConfig() {
+        List<WriterLease> all = Stream.concat(
+                        leases.stream(), following.stream().filter(lease -> !lease.isClosed()))
+                .toList();
         ConfigOverrides.Merged merged =
-                ConfigOverrides.merge(leases.stream().map(WriterLease::config).toList());
+                ConfigOverrides.merge(all.stream().map(WriterLease::config).toList());
         return new WriterConfig(
                 merged.settings(),
                 merged.agesByDefault(),
-                leases.stream().allMatch(lease -> lease.context().allowsDeletion()),
+                all.stream().allMatch(lease -> lease.context().allowsDeletion()),
                 leases.get(0).context().clock());
     }
 
@@ -298,7 +313,7 @@ public final class LocalLog {
     private boolean configure(LogWriter current) {
         WriterConfig config = mergedConfig();
         if (config.allowsDeletion) {
-            leases.get(0).host().settingsApplied(folder, config.settings);
+            leases.get(0).callbacks().settingsApplied(folder, config.settings);
         }
         return current.configure(config);
     }

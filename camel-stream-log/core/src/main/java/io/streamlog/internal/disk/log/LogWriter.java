@@ -197,7 +197,7 @@ public final class LogWriter {
                 }
                 // Outside the append lock, since deleting what is consumed takes a file lock and flushes.
                 AtomicBoolean freed = new AtomicBoolean();
-                unlocked("trim", () -> freed.set(retention.makeRoom(full instanceof DiskFullException)));
+                unlocked("trim", () -> freed.set(retention.makeRoom(full instanceof DiskFullException, firstOffset)));
                 if (!freed.get() && tail.firstOffset() == firstOffset && !closed) {
                     throw full;
                 }
@@ -259,6 +259,10 @@ public final class LogWriter {
     boolean configure(WriterConfig changed) {
         WriterConfig before = config;
         config = changed;
+        if (changed.syncIntervalNanos < before.syncIntervalNanos) {
+            flushScheduled.set(false);
+            scheduleFlush();
+        }
         if (changed.allowsDeletion && !changed.recorded.equals(state.state().recorded())) {
             unlocked("apply the settings of", () -> state.change(old -> old.withRecorded(changed.recorded)));
         }
@@ -298,15 +302,17 @@ public final class LogWriter {
 
     /** Closes an idle writer to free its descriptor. The caller must not fail for this stream. */
     void evict() {
-        quietly(() -> {
-            locked("close", () -> {
-                long consumedCheck = config.settings.deleteConsumed()
-                        ? config.clock.millis() + EVICTED_CONSUMED_CHECK_MILLIS
-                        : Long.MAX_VALUE;
-                evictedUntilMillis = Math.min(retention.ageDeadline(), consumedCheck);
-            });
+        quietly(() -> locked("close", () -> {
+            long consumedCheck = config.settings.deleteConsumed()
+                    ? config.clock.millis() + EVICTED_CONSUMED_CHECK_MILLIS
+                    : Long.MAX_VALUE;
+            evictedUntilMillis = Math.min(retention.ageDeadline(), consumedCheck);
             close();
-        });
+        }));
+    }
+
+    void endEviction() {
+        evictedUntilMillis = Long.MIN_VALUE;
     }
 
     /**
@@ -367,7 +373,7 @@ public final class LogWriter {
         lock.unlock();
     }
 
-    /** Runs maintenance that takes the append lock only where it must, and so can be overtaken by a close. */
+    /** Runs maintenance outside the append lock. A close can overtake it, and its I/O failures then mean nothing. */
     private void unlocked(String verb, Step step) {
         try {
             if (!closed) {

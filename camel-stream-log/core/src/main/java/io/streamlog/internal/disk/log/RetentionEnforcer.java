@@ -90,6 +90,9 @@ final class RetentionEnforcer {
             long consumed = consumedOffset();
             due = List.of();
             writer.locked("trim", () -> plan(consumed, sealConsumed));
+            if (!due.contains(Cause.CONSUMED)) {
+                blockedSinceNanos = null;
+            }
             if (due.isEmpty()) {
                 return;
             }
@@ -112,11 +115,10 @@ final class RetentionEnforcer {
 
     /**
      * Frees or deletes what may go for the sake of a refused append.
-     *
+     * @param firstOffset the first offset before the append, which tells whether another sender has made room since
      * @return whether it gave back preallocated space; a deletion shows in the first offset instead
      */
-    boolean makeRoom(boolean diskIsFull) throws IOException {
-        long firstOffset = tail.firstOffset();
+    boolean makeRoom(boolean diskIsFull, long firstOffset) throws IOException {
         AtomicBoolean released = new AtomicBoolean();
         if (diskIsFull) {
             writer.locked("trim", () -> released.set(segments.preallocator().releaseAll()));
@@ -138,13 +140,13 @@ final class RetentionEnforcer {
         AtomicBoolean full = new AtomicBoolean();
         writer.locked("check", () -> full.set(exceededLimit(1, bytes) != null));
         if (full.get()) {
-            makeRoom(false);
+            makeRoom(false, tail.firstOffset());
         }
     }
 
     // The methods from here on are called under the append lock.
 
-    /** Applies the limits after a roll. Reading and flushing positions is left to the timer. */
+    /** Applies the limits after a roll. Deleting what is consumed needs a file lock and a flush, and is left to the timer. */
     void onRoll() throws IOException {
         deleteDue(NOTHING_CONSUMED);
     }
@@ -297,9 +299,11 @@ final class RetentionEnforcer {
 
     private FileLocks.@Nullable Lock tryLockMaintenance() throws IOException {
         long now = System.nanoTime();
+        // Only the first attempt waits, or the waits of many senders would add up and stall the timer.
+        Duration wait = blockedSinceNanos == null ? MAINTENANCE_LOCK_WAIT : Duration.ZERO;
         long since = Objects.requireNonNullElse(blockedSinceNanos, now);
         blockedSinceNanos = since;
-        FileLocks.Lock lock = stream.tryLockMaintenance(MAINTENANCE_LOCK_WAIT);
+        FileLocks.Lock lock = stream.tryLockMaintenance(wait);
         if (lock != null) {
             blockedSinceNanos = null;
             warnedOfBlocking = false;
@@ -317,7 +321,9 @@ final class RetentionEnforcer {
     private Map<String, Long> consumers() throws IOException {
         Map<String, Long> consumers = new HashMap<>();
         // In this order, since a consumer stops being pending only once its position is stored.
-        writer.owner().leases().forEach(lease -> consumers.putAll(lease.host().pendingConsumers()));
+        writer.owner()
+                .leases()
+                .forEach(lease -> consumers.putAll(lease.callbacks().pendingConsumers()));
         consumers.putAll(positions.offsets(tail.stateAtOpen()));
         return consumers;
     }

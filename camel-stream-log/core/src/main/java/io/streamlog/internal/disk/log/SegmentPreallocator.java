@@ -75,7 +75,7 @@ final class SegmentPreallocator {
     }
 
     /**
-     * Preallocates more for a busy writer once under half the reserve remains. RetentionPolicy must have made room for
+     * Preallocates more for a busy writer once under half the reserve remains. Retention must have made room for
      * the segment.
      *
      * @param record the length of the latest record, as a guess at those to come

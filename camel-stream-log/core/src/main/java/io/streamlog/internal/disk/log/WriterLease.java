@@ -40,7 +40,7 @@ public final class WriterLease implements Appender {
     private final StreamLocator locator;
     private final ConfigOverrides config;
     private final StoreContext context;
-    private final Host host;
+    private final Callbacks callbacks;
     private final WriterStats stats;
 
     /** Guards attaching and detaching. */
@@ -54,12 +54,12 @@ public final class WriterLease implements Appender {
     private volatile @Nullable StreamLogException lastLoss;
 
     /** Whether this store is the stream's writer, or wants to be as soon as the disk allows. */
-    private volatile boolean wanted;
+    private volatile boolean keepOpen;
 
     private volatile boolean closed;
 
     /** What a lease needs from the layers above it. */
-    public interface Host {
+    public interface Callbacks {
         /** Has {@link #tick} called for as long as the lease {@link #needsTicks}. */
         void startTicking();
 
@@ -75,11 +75,11 @@ public final class WriterLease implements Appender {
         void streamGone(StreamFolder stream);
     }
 
-    public WriterLease(StreamLocator locator, ConfigOverrides config, StoreContext context, Host host) {
+    public WriterLease(StreamLocator locator, ConfigOverrides config, StoreContext context, Callbacks callbacks) {
         this.locator = locator;
         this.config = config;
         this.context = context;
-        this.host = host;
+        this.callbacks = callbacks;
         this.stats = new WriterStats(locator.name());
     }
 
@@ -89,29 +89,8 @@ public final class WriterLease implements Appender {
     }
 
     @Override
-    public @Nullable StreamLogException tryAppend(List<Message> messages, List<Receipt> receipts) {
-        StreamLogException lossBefore = lastLoss;
-        Queue<NewRecord> records = null;
-        for (LogWriter current = writer(); current != null; current = writer()) {
-            if (records == null) {
-                records = encode(messages, receipts.size(), current.config());
-            } else if (!receipts.isEmpty() && !Objects.equals(lastLoss, lossBefore)) {
-                // The first few went to a writer that has failed since.
-                throw Objects.requireNonNull(lastLoss);
-            }
-            try {
-                if (records.isEmpty() || current.append(records, receipts)) {
-                    return null;
-                }
-            } catch (StreamFullException | DiskFullException full) {
-                if (current.hasFailed()) {
-                    // The messages may be stored, so only the application can decide to send them again.
-                    throw full;
-                }
-                return full;
-            }
-        }
-        return suspended();
+    public Append newAppend(List<Message> messages, List<Receipt> receipts) {
+        return new DiskAppend(messages, receipts);
     }
 
     @Override
@@ -145,6 +124,12 @@ public final class WriterLease implements Appender {
 
     @Override
     public void reconfigure() {
+        LogWriter last = writer;
+        if (last != null && isEvicted(last)) {
+            // Retention may fall due sooner under the new settings.
+            last.endEviction();
+            callbacks.startTicking();
+        }
         reconfigure(false);
     }
 
@@ -160,7 +145,7 @@ public final class WriterLease implements Appender {
 
     @Override
     public WriterMetrics metrics() {
-        return stats.toMetrics(wanted && writer != null && !closed, failure());
+        return stats.toMetrics(keepOpen && writer != null && !closed, failure());
     }
 
     @Override
@@ -175,13 +160,12 @@ public final class WriterLease implements Appender {
         lock.lock();
         try {
             LogWriter last = writer;
-            // Acknowledged messages may be unflushed, and only a recovery can flush them now.
-            if (wanted && last != null && last.hasFailed() && attach(false) == null && isSuspended()) {
-                throw Objects.requireNonNull(last.failure());
+            if (keepOpen && last != null && last.hasFailed()) {
+                recoverBeforeClosing(last);
             }
         } finally {
             try {
-                wanted = false;
+                keepOpen = false;
                 detach();
             } finally {
                 lock.unlock();
@@ -189,13 +173,13 @@ public final class WriterLease implements Appender {
         }
     }
 
-    /** Called four times a second. Never waits for another thread that is opening the writer. */
+    /** Called four times a second. Waits for no administrative operation. */
     public void tick() {
         LogWriter current = writer;
         try {
             if (current != null && !current.isClosed()) {
                 current.tick();
-            } else if (wanted && lock.tryLock()) {
+            } else if (keepOpen && lock.tryLock()) {
                 try {
                     current = tickWithoutWriter();
                 } finally {
@@ -212,19 +196,19 @@ public final class WriterLease implements Appender {
 
     public boolean needsTicks() {
         LogWriter last = writer;
-        return wanted && (local != null || last == null || !isAsleep(last));
+        return keepOpen && (last == null || !isEvicted(last) || hasSharedWriter());
     }
 
     /** Returns when an evicted writer must be opened again for retention's sake, or {@link Long#MAX_VALUE}. */
     public long retentionDueMillis() {
         LogWriter last = writer;
-        return wanted && last != null && isAsleep(last) ? last.evictedUntilMillis() : Long.MAX_VALUE;
+        return keepOpen && last != null && isEvicted(last) ? last.evictedUntilMillis() : Long.MAX_VALUE;
     }
 
     /** Returns why this stream cannot be written, if it lies in {@code directory} and its disk is failing. */
     public @Nullable String diskFailureIn(Path directory) {
         LogWriter last = writer;
-        boolean failing = wanted
+        boolean failing = keepOpen
                 && last != null
                 && last.failure() instanceof DiskFailedException
                 && directory.equals(last.owner().folder().path().getParent());
@@ -239,20 +223,23 @@ public final class WriterLease implements Appender {
         return context;
     }
 
-    Host host() {
-        return host;
+    Callbacks callbacks() {
+        return callbacks;
     }
 
     boolean isClosed() {
         return closed;
     }
 
-    private static Queue<NewRecord> encode(List<Message> messages, int from, WriterConfig limits) {
-        Queue<NewRecord> records = new ArrayDeque<>(messages.size() - from);
-        for (Message message : from == 0 ? messages : messages.subList(from, messages.size())) {
-            records.add(NewRecord.of(message, limits.messageLimit, limits.messageLimitName));
+    /** Acknowledged messages may be unflushed, and only a recovery can flush them now. */
+    private void recoverBeforeClosing(LogWriter failed) {
+        try {
+            if (attach(false) == null && isSuspended()) {
+                throw Objects.requireNonNull(failed.failure());
+            }
+        } catch (StreamLockedException recoveredByItsNewWriter) {
+            LOG.debug("Stream '{}' has passed to another process.", locator.name());
         }
-        return records;
     }
 
     private StreamLockedException suspended() {
@@ -262,19 +249,24 @@ public final class WriterLease implements Appender {
                 null);
     }
 
+    private boolean hasSharedWriter() {
+        LocalLog current = local;
+        return current != null && current.currentWriter() != null;
+    }
+
     private boolean isSuspended() {
         LocalLog current = local;
         return current != null && current.isSuspended();
     }
 
-    private boolean isAsleep(LogWriter last) {
+    private boolean isEvicted(LogWriter last) {
         return last.evictedUntilMillis() != Long.MIN_VALUE && context.clock().millis() <= last.evictedUntilMillis();
     }
 
     private @Nullable StreamLogException failure() {
         LogWriter last = writer;
         StreamLogException latest = stats.failure();
-        return latest != null || last == null || !wanted ? latest : last.failure();
+        return latest != null || last == null || !keepOpen ? latest : last.failure();
     }
 
     private void reconfigure(boolean alwaysApplyRetention) {
@@ -312,8 +304,13 @@ public final class WriterLease implements Appender {
     private @Nullable LogWriter tickWithoutWriter() {
         LogWriter last = writer;
         LocalLog current = local;
-        if (last != null && isAsleep(last) && (current == null || current.currentWriter() == null)) {
-            detach();
+        if (last != null && isEvicted(last) && !hasSharedWriter()) {
+            // Settings that bind other stores stay attached, so that a limit of theirs cannot start deleting.
+            if (current != null
+                    && current.leases().size() <= 1
+                    && config.settings().equals(context.defaults())) {
+                detach();
+            }
             return null;
         }
         // A stream that was deleted is created again only by an append.
@@ -327,21 +324,21 @@ public final class WriterLease implements Appender {
         }
         try {
             LogWriter opened = attach(create);
-            wanted = opened != null || local != null;
-            if (!wanted) {
+            keepOpen = opened != null || local != null;
+            if (!keepOpen) {
                 stats.clearFailure();
             }
             return opened;
         } catch (DiskFailedException | DiskFullException e) {
-            wanted = true;
+            keepOpen = true;
             stats.setFailure(e);
             throw e;
-        } catch (StreamLockedException | IllegalArgumentException e) {
-            wanted = false;
+        } catch (IllegalArgumentException e) {
+            keepOpen = false;
             throw e;
         } finally {
-            if (wanted) {
-                host.startTicking();
+            if (keepOpen) {
+                callbacks.startTicking();
             } else {
                 detach();
             }
@@ -351,11 +348,12 @@ public final class WriterLease implements Appender {
     /** Returns null, detached, if the stream does not exist; and null, attached, while it is suspended. */
     private @Nullable LogWriter attach(boolean create) {
         return locator.withFolder("write", create, folder -> {
-                    LocalLog current = local;
+                    LocalLog previous = local;
+                    LocalLog current = previous;
                     if (current != null
                             && (folder == null
                                     || !folder.path().equals(current.folder().path()))) {
-                        host.streamGone(current.folder());
+                        callbacks.streamGone(current.folder());
                         detach();
                         current = null;
                     }
@@ -364,6 +362,9 @@ public final class WriterLease implements Appender {
                     }
                     current = current != null ? current : LocalLog.retain(folder);
                     local = current;
+                    if (previous != null && !previous.equals(current)) {
+                        current.expectLeasesOf(previous);
+                    }
                     LogWriter opened = current.attach(this);
                     if (opened != null) {
                         adopt(opened);
@@ -393,10 +394,10 @@ public final class WriterLease implements Appender {
                         opened.tail().nextOffset());
             }
         }
-        host.writerOpened();
+        callbacks.writerOpened();
         // A writer that senders can see must be on the timer.
-        wanted = true;
-        host.startTicking();
+        keepOpen = true;
+        callbacks.startTicking();
         writer = opened;
     }
 
@@ -416,6 +417,50 @@ public final class WriterLease implements Appender {
         current.release();
         if (failed != null) {
             throw failed;
+        }
+    }
+
+    private final class DiskAppend implements Append {
+        private final List<Message> messages;
+        private final List<Receipt> receipts;
+        private @Nullable Queue<NewRecord> records;
+        private @Nullable StreamLogException lossBefore;
+
+        DiskAppend(List<Message> messages, List<Receipt> receipts) {
+            this.messages = messages;
+            this.receipts = receipts;
+        }
+
+        @Override
+        public @Nullable StreamLogException attempt() {
+            for (LogWriter current = writer(); current != null; current = writer()) {
+                StreamLogException loss = lastLoss;
+                if (!receipts.isEmpty() && loss != null && !loss.equals(lossBefore)) {
+                    throw new DiskFailedException("The first messages of a list were lost. " + loss.getMessage(), loss);
+                }
+                lossBefore = loss;
+                records = records != null ? records : encode(current.config());
+                try {
+                    if (records.isEmpty() || current.append(records, receipts)) {
+                        return null;
+                    }
+                } catch (StreamFullException | DiskFullException full) {
+                    if (current.hasFailed()) {
+                        // The messages may be stored, so only the application can decide to send them again.
+                        throw full;
+                    }
+                    return full;
+                }
+            }
+            return suspended();
+        }
+
+        private Queue<NewRecord> encode(WriterConfig limits) {
+            Queue<NewRecord> encoded = new ArrayDeque<>(messages.size());
+            for (Message message : messages) {
+                encoded.add(NewRecord.of(message, limits.messageLimit, limits.messageLimitName));
+            }
+            return encoded;
         }
     }
 }

@@ -32,7 +32,7 @@ public final class DiskCursor implements Cursor {
     }
 
     @Override
-    public ReadResult read(HeaderFilter filter, long skipped) {
+    public ReadResult read(HeaderFilter filter, long skipped, long untilTime) {
         RecordView record;
         try {
             record = records.peek();
@@ -44,7 +44,10 @@ public final class DiskCursor implements Cursor {
             return loss == null ? ReadResult.End.OF_LOG : lost(loss.until(), loss.damagedFile());
         }
         try {
-            return new ReadResult.Item(record.offset(), record.timestamp(), record.decode(filter, skipped));
+            return new ReadResult.Item(
+                    record.offset(),
+                    record.timestamp(),
+                    record.timestamp() < untilTime ? record.decode(filter, skipped) : null);
         } catch (ValueReader.Malformed e) {
             return lost(record.offset() + 1, records.dataFile());
         } finally {

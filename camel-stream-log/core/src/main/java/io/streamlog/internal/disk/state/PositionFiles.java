@@ -77,7 +77,7 @@ public final class PositionFiles {
         }
         if (content == null) {
             throw new CorruptStreamException("The position of consumer '" + consumer + "', " + fileOf(consumer)
-                    + ", is damaged, so the offsets it has finished are unknown. Set it with 'stream-log seek "
+                    + ", is damaged, so the offsets it has acknowledged are unknown. Set it with 'stream-log seek "
                     + stream.name() + " " + consumer
                     + " OFFSET', or restart it from the oldest message with a repair.");
         }
