@@ -17,6 +17,8 @@ import org.apache.camel.Processor;
 import org.apache.camel.ServiceStatus;
 import org.apache.camel.builder.LambdaRouteBuilder;
 import org.junit.jupiter.api.BeforeEach;
+import org.apache.camel.model.RouteDefinition;
+import org.apache.camel.support.ProcessorEndpoint;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -101,11 +103,77 @@ class FailuresTest extends RouteTestSupport {
     }
 
     @Test
-    void anErrorThatIsNoExceptionLeavesTheExchangeUnfinished() throws Exception {
+    void anErrorFailsTheExchange() throws Exception {
         assertStopsAtOne(uri ->
                 routes -> routes.from(uri).filter(routes.body().isEqualTo(1)).process(exchange -> {
                     throw new StackOverflowError();
                 }));
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"multicast", "enrich", "recipientList", "loop", "split"})
+    void anErrorInACopyOfTheExchangeFailsItToo(String step) throws Exception {
+        assertStopsAtOne(uri -> routes -> {
+            routes.from("direct:step").process(FailuresTest::throwErrorOnOne);
+            RouteDefinition route = routes.from(uri);
+            switch (step) {
+                case "multicast" -> route.multicast().to("direct:step");
+                case "enrich" -> route.enrich("direct:step");
+                case "recipientList" -> route.recipientList(routes.constant("direct:step"));
+                case "loop" -> route.loop(1).copy().to("direct:step");
+                default -> route.split(routes.body()).to("direct:step");
+            }
+        });
+    }
+
+    @Test
+    void anErrorInACopyLeavesAPolledMessageUnacknowledged() throws Exception {
+        send("stream-log:polled", 1, 2);
+        assertStopsAtOne(uri -> routes -> routes.from(uri)
+                .filter(routes.body().isEqualTo(1))
+                .pollEnrich("stream-log:polled?consumer-name=p&retry-delay=1ms", PATIENCE.toMillis())
+                .multicast()
+                .process(FailuresTest::throwErrorOnOne));
+
+        assertThat(position("polled", "p")).isZero();
+    }
+
+    @ParameterizedTest
+    @CsvSource({"direct:dead, false", "direct:dead, true", "sync, false", "sync, true"})
+    void anErrorInADeadLetterSendFailsTheExchange(String channel, boolean errorInRoute) throws Exception {
+        assertStopsAtOne(uri -> routes -> {
+            Processor error = FailuresTest::throwErrorOnOne;
+            context.addEndpoint("sync", new ProcessorEndpoint("sync", context, error));
+            routes.errorHandler(routes.deadLetterChannel(channel));
+            routes.from("direct:dead").errorHandler(routes.noErrorHandler()).process(error);
+            routes.from("direct:step").errorHandler(routes.noErrorHandler()).process(errorInRoute ? error : failOnOne);
+            routes.from(uri).to("direct:step");
+        });
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"deadLetter", "doCatch"})
+    void anErrorThatTheRouteHandlesIsAcknowledged(String handler) throws Exception {
+        String uri = QUICK + "&on-error=stop";
+        start(routes -> {
+            routes.from("direct:step").errorHandler(routes.noErrorHandler()).process(FailuresTest::throwErrorOnOne);
+            routes.from("direct:handle").process(collect);
+            RouteDefinition route = routes.from(uri);
+            if (handler.equals("deadLetter")) {
+                route.errorHandler(routes.deadLetterChannel("direct:handle")).to("direct:step");
+            } else {
+                route.doTry().to("direct:step").doCatch(Throwable.class).to("direct:handle");
+            }
+        });
+        endpoint(uri).awaitCompletion(PATIENCE);
+
+        assertThat(nextBodies(received.size())).containsExactly(1);
+    }
+
+    private static void throwErrorOnOne(Exchange exchange) {
+        if (exchange.getMessage().getBody(Integer.class) == 1) {
+            throw new StackOverflowError();
+        }
     }
 
     @Test
@@ -114,7 +182,7 @@ class FailuresTest extends RouteTestSupport {
     }
 
     @Test
-    void aFailedDeadLetterSendIsUnfinished() throws Exception {
+    void aFailedDeadLetterSendFailsTheExchange() throws Exception {
         assertStopsAtOne(uri -> routes -> {
             routes.errorHandler(routes.deadLetterChannel(offlineStream()));
             routes.from(uri).process(failOnOne);

@@ -3,6 +3,7 @@ package io.streamlog.camel.internal.consumer;
 import io.streamlog.Delivery;
 import io.streamlog.Position;
 import io.streamlog.ReadOptions;
+import io.streamlog.StreamLogException;
 import io.streamlog.Subscription;
 import io.streamlog.camel.Acknowledgement;
 import io.streamlog.camel.StreamLogConstants;
@@ -14,6 +15,8 @@ import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.LockSupport;
 import org.apache.camel.Endpoint;
 import org.apache.camel.Exchange;
+import org.apache.camel.ExchangePropertyKey;
+import org.apache.camel.SafeCopyProperty;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -26,6 +29,7 @@ final class ConsumerSession implements MonitoredConsumer {
     private static final Logger LOG = LoggerFactory.getLogger(ConsumerSession.class);
     private static final long FIRST_BACKOFF_NANOS = TimeUnit.MILLISECONDS.toNanos(10);
     private static final int MAX_BACKOFF_DOUBLINGS = 8;
+    private static final String UNCAUGHT = "CamelStreamLogUncaught";
 
     private final ExchangeMapper mapper;
     private final @Nullable String routeId;
@@ -81,11 +85,29 @@ final class ConsumerSession implements MonitoredConsumer {
         }
     }
 
+    /** Fails an exchange with what its route threw past Camel. That holds until a handler of the route catches it. */
+    static void failWithUncaught(Exchange exchange, Throwable cause) {
+        // Multicast, enrich and the like clear the exception, by overwriting it with that of a copy, which has none.
+        exchange.getExchangeExtension().setSafeCopyProperty(UNCAUGHT, new Uncaught(cause));
+        exchange.setException(cause);
+    }
+
     /** Returns why an exchange that is done has failed, or null if it has succeeded. */
     @Nullable
     Throwable failureOf(Exchange exchange) {
         try {
-            return mapper.failureOf(exchange);
+            if (exchange.getException() != null) {
+                return exchange.getException();
+            }
+            Throwable caught = exchange.getProperty(ExchangePropertyKey.EXCEPTION_CAUGHT, Throwable.class);
+            if (exchange.isRollbackOnly() || exchange.isRollbackOnlyLast()) {
+                return new StreamLogException("The exchange was marked rollback-only.", caught);
+            }
+            Uncaught uncaught = exchange.getExchangeExtension().getSafeCopyProperty(UNCAUGHT, Uncaught.class);
+            if (uncaught != null && (caught == null || !uncaught.is(caught))) {
+                return uncaught.cause();
+            }
+            return mapper.streams().deadLetters().failureOf(exchange);
         } catch (RuntimeException | Error e) {
             return e;
         }
@@ -223,6 +245,19 @@ final class ConsumerSession implements MonitoredConsumer {
                     stream(),
                     read.start(),
                     read.until().map(until -> " until " + until).orElse(""));
+        }
+    }
+
+    /** A safe-copy property, because no route can remove one. */
+    private record Uncaught(Throwable cause) implements SafeCopyProperty {
+        // Camel wraps an Error in an exception.
+        boolean is(Throwable caught) {
+            return cause.equals(caught) || cause.equals(caught.getCause());
+        }
+
+        @Override
+        public SafeCopyProperty safeCopy() {
+            return this;
         }
     }
 

@@ -272,7 +272,7 @@ final class Dispatcher {
             for (int attempt = 1; ; attempt++) {
                 try {
                     if (!settled.get()) {
-                        exchange.setException(cause);
+                        ConsumerSession.failWithUncaught(exchange, cause);
                     }
                     exchange.getContext()
                             .getCamelContextExtension()

@@ -2,7 +2,6 @@ package io.streamlog.camel.internal.consumer;
 
 import io.streamlog.Delivery;
 import io.streamlog.StoredMessage;
-import io.streamlog.StreamLogException;
 import io.streamlog.camel.StreamLogConstants;
 import io.streamlog.camel.internal.options.ConsumerConfig;
 import io.streamlog.camel.internal.streams.StreamRegistry;
@@ -16,7 +15,7 @@ import org.apache.camel.spi.HeaderFilterStrategy;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What an endpoint reads, how a delivery becomes an exchange, and when that exchange has failed.
+ * What an endpoint reads, and how a delivery becomes an exchange.
  *
  * @param spec the stream
  * @param config the consumer options
@@ -45,20 +44,6 @@ public record ExchangeMapper(
     void fill(Exchange exchange, StoredMessage stored, int attempt) {
         ReceivedMessages.fill(exchange, stored, headerFilter);
         describe(exchange.getIn().getHeaders(), stored, attempt, stored.skipped());
-    }
-
-    /** Returns why an exchange that is done has failed, or null if it has succeeded. */
-    @Nullable
-    Throwable failureOf(Exchange exchange) {
-        if (exchange.getException() != null) {
-            return exchange.getException();
-        }
-        if (exchange.isRollbackOnly() || exchange.isRollbackOnlyLast()) {
-            return new StreamLogException(
-                    "The exchange was marked rollback-only.",
-                    exchange.getProperty(Exchange.EXCEPTION_CAUGHT, Throwable.class));
-        }
-        return streams().deadLetters().failureOf(exchange);
     }
 
     private void fillBatch(Exchange batch, Delivery delivery, Endpoint endpoint) {
