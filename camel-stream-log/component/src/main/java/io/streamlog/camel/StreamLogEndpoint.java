@@ -149,8 +149,8 @@ public final class StreamLogEndpoint extends DefaultEndpoint implements Browsabl
         return new StreamLogPollingConsumer(this, exchangeMapper(ConsumerConfig.forPolling(consumerOptions)), polled);
     }
 
-    // Camel asks for two reasons. A second route on a consumer name is welcome, as a standby. A second @Consume method
-    // must join the first one's consumer, which would otherwise acknowledge what only the second's predicate matches.
+    // True lets a second route start on this endpoint, as a standby. False makes a second @Consume method join the
+    // first one's consumer, which would otherwise acknowledge the messages that only the second's predicate matches.
     @Override
     public boolean isMultipleConsumersSupported() {
         return !hasNamedConsumeMethod || getCamelContext().getRouteController().isStartingRoutes();
@@ -170,7 +170,8 @@ public final class StreamLogEndpoint extends DefaultEndpoint implements Browsabl
     @Override
     @SuppressWarnings({"rawtypes", "unchecked"}) // Camel's interface declares the raw type.
     public List<Exchange> getExchanges(int limit, @Nullable Predicate filter) {
-        return browser().browse(limit > 0 ? limit : browseLimit, filter == null ? exchange -> true : filter);
+        return new StreamBrowser(this, exchangeMapper(ConsumerConfig.forBrowsing(consumerOptions)))
+                .browse(limit > 0 ? limit : browseLimit, filter == null ? exchange -> true : filter);
     }
 
     @Override
@@ -207,7 +208,8 @@ public final class StreamLogEndpoint extends DefaultEndpoint implements Browsabl
         Lease declared = lease;
         if (declared != null && streams.isStarted()) {
             declared.open();
-            // Camel may forget an endpoint that no route declares without stopping it. Its options stay in force.
+            // Camel may discard an endpoint created at run time, as by toD, without stopping it, which would leak the
+            // lease. Its options stay in force without one.
             CamelContext context = getCamelContext();
             if (context.isStarted()
                     && !context.getRouteController().isStartingRoutes()
@@ -237,10 +239,6 @@ public final class StreamLogEndpoint extends DefaultEndpoint implements Browsabl
 
     private StoredHeaderFilter storedHeaderFilter() {
         return new StoredHeaderFilter(keepHeaders, dropHeaders, headerFilterStrategy);
-    }
-
-    private StreamBrowser browser() {
-        return new StreamBrowser(this, exchangeMapper(ConsumerConfig.forBrowsing(consumerOptions)));
     }
 
     private void refuseConsumerOptions() {

@@ -16,9 +16,9 @@ import org.apache.camel.Exchange;
 import org.apache.camel.Processor;
 import org.apache.camel.ServiceStatus;
 import org.apache.camel.builder.LambdaRouteBuilder;
-import org.junit.jupiter.api.BeforeEach;
 import org.apache.camel.model.RouteDefinition;
 import org.apache.camel.support.ProcessorEndpoint;
+import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -91,7 +91,7 @@ class FailuresTest extends RouteTestSupport {
     }
 
     @Test
-    void aRollbackOnlyExchangeIsUnfinished() throws Exception {
+    void aRollbackOnlyExchangeIsUnacknowledged() throws Exception {
         assertStopsAtOne(uri ->
                 routes -> routes.from(uri).filter(routes.body().isEqualTo(1)).markRollbackOnly());
     }
@@ -208,7 +208,7 @@ class FailuresTest extends RouteTestSupport {
     }
 
     @Test
-    void aDeadLetterSendThatFailsWithTheSameExceptionIsUnfinished() throws Exception {
+    void aDeadLetterSendThatFailsWithTheSameExceptionIsUnacknowledged() throws Exception {
         assertStopsAtOne(uri -> routes -> {
             routes.from("direct:dead").errorHandler(routes.noErrorHandler()).throwException(failure);
             routes.from(uri)
@@ -218,7 +218,7 @@ class FailuresTest extends RouteTestSupport {
     }
 
     @Test
-    void aFailedDeadLetterSendOfAPartOfASplitInAnotherRouteIsUnfinished() throws Exception {
+    void aFailedDeadLetterSendOfAPartOfASplitInAnotherRouteIsUnacknowledged() throws Exception {
         assertStopsAtOne(uri -> routes -> {
             routes.from("direct:parts")
                     .errorHandler(routes.deadLetterChannel(offlineStream()))
@@ -231,7 +231,7 @@ class FailuresTest extends RouteTestSupport {
     }
 
     @Test
-    void aDeadLetteredMessageIsFinishedEvenAfterFailedSendsAndRedeliveries() throws Exception {
+    void aDeadLetteredMessageIsAcknowledgedEvenAfterFailedSendsAndRedeliveries() throws Exception {
         failure.addSuppressed(new IOException("while closing"));
         start(routes -> {
             routes.from("direct:work").errorHandler(routes.noErrorHandler()).process(failOnOne);
@@ -247,7 +247,7 @@ class FailuresTest extends RouteTestSupport {
     }
 
     @Test
-    void aHandledExceptionFinishesTheMessage() throws Exception {
+    void aHandledExceptionAcknowledgesTheMessage() throws Exception {
         start(routes -> {
             routes.onException(IllegalStateException.class).handled(true).process(collect);
             routes.from(QUICK).process(failOnOne);
@@ -258,7 +258,7 @@ class FailuresTest extends RouteTestSupport {
     }
 
     @Test
-    void aFailureWhileHandlingLeavesTheMessageUnfinished() throws Exception {
+    void aFailureWhileHandlingLeavesTheMessageUnacknowledged() throws Exception {
         assertStopsAtOne(uri -> routes -> {
             routes.onException(IllegalStateException.class).handled(true).to(offlineStream());
             routes.from(uri).process(failOnOne);

@@ -100,7 +100,7 @@ class LifecycleTest extends RouteTestSupport {
     }
 
     @Test
-    void aGracefulStopFinishesTheExchangeInFlight() throws Exception {
+    void aGracefulStopAcknowledgesTheExchangeInFlight() throws Exception {
         send("stream-log:s", 0, 2);
         start(routes -> routes.from(NAMED).routeId("r").process(collect).process(exchange -> awaitStopOf("r")));
         next();

@@ -142,15 +142,15 @@ class OptionsTest extends RouteTestSupport {
 
     @Test
     void anEndpointJoinsTheDirectoryThatALaterRouteStates() throws Exception {
-        Path stated = temporary.resolve("stated");
+        Path chosen = temporary.resolve("chosen");
         start(routes -> {
             routes.from("direct:in").to("stream-log:s");
-            routes.from("stream-log:s?directory=" + stated).process(collect);
+            routes.from("stream-log:s?directory=" + chosen).process(collect);
         });
         template.sendBody("direct:in", "x");
 
         assertThat(nextBodies(1)).containsExactly("x");
-        assertThat(stated.resolve("s")).isDirectory();
+        assertThat(chosen.resolve("s")).isDirectory();
         assertThat(data()).doesNotExist();
     }
 

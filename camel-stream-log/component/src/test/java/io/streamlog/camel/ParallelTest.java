@@ -37,7 +37,7 @@ class ParallelTest extends RouteTestSupport {
     }
 
     @Test
-    void withFiveInFlightAndThreeFinishedARestartResumesAtTheFourth() throws Exception {
+    void withFiveInFlightAndThreeAcknowledgedARestartResumesAtTheFourth() throws Exception {
         send("stream-log:s", 0, 5);
         start(routes -> routes.from("stream-log:s?consumer-name=c&ack=manual").process(collect));
         List<Exchange> five = List.of(next(), next(), next(), next(), next());

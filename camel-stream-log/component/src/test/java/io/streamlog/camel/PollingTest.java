@@ -26,7 +26,7 @@ class PollingTest extends RouteTestSupport {
     }
 
     @Test
-    void aTemplatesExchangesAreFinishedByDoneUoW() {
+    void aTemplatesExchangesAreAcknowledgedByDoneUoW() {
         send("stream-log:s", 0, 2);
         Exchange first = consumer.receive(NAMED);
         Exchange second = consumer.receive(NAMED);
@@ -47,7 +47,7 @@ class PollingTest extends RouteTestSupport {
     }
 
     @Test
-    void pollEnrichFinishesTheMessageWithThePollingExchange() throws Exception {
+    void pollEnrichAcknowledgesTheMessageWithThePollingExchange() throws Exception {
         send("stream-log:s", 0, 2);
         start(routes -> {
             routes.from("direct:fail").pollEnrich(NAMED, PATIENCE.toMillis()).throwException(new IOException());
@@ -105,7 +105,7 @@ class PollingTest extends RouteTestSupport {
     }
 
     @Test
-    void aPollingConsumerThatIsEvictedBeforeItsExchangeIsDoneStillFinishesTheMessage() throws Exception {
+    void aPollingConsumerThatIsEvictedBeforeItsExchangeIsDoneStillAcknowledgesTheMessage() throws Exception {
         send("stream-log:s", 0, 2);
         start(routes -> routes.from("direct:take").process(exchange -> {
             DynamicPollingConsumer polling =

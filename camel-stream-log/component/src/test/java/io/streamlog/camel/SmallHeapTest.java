@@ -55,7 +55,7 @@ class SmallHeapTest {
             }
         }
 
-        /** Keeps every message, unfinished, for as long as more keep coming. */
+        /** Keeps every message, unacknowledged, for as long as more keep coming. */
         private static long hoard(CamelContext context, String options) throws Exception {
             String uri = "stream-log:large?until=end&" + options;
             BlockingQueue<Message> arrivals = new LinkedBlockingQueue<>();

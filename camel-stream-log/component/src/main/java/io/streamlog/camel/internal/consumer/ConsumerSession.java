@@ -68,7 +68,7 @@ final class ConsumerSession implements MonitoredConsumer {
         }
     }
 
-    /** Stops listing the earlier consumer of a route. */
+    /** Removes a route's failed consumer from monitoring. */
     static void unregisterFailed(ExchangeMapper mapper, String routeId) {
         mapper.streams().consumers().removeIf(consumer -> routeId.equals(consumer.routeId()));
     }

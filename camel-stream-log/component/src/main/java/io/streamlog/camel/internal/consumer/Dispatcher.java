@@ -23,7 +23,7 @@ import org.jspecify.annotations.Nullable;
 final class Dispatcher {
     // Pausing and closing end a poll at once, so this only has to be long.
     private static final Duration POLL_TIMEOUT = Duration.ofHours(1);
-    // Camel does not tell a consumer that it never suspended that a stop was aborted.
+    // An aborted stop has to be polled for, because Camel tells only the consumers that it had already suspended.
     private static final long ABORT_CHECK_MILLIS = 200;
 
     @SuppressWarnings("UnnecessaryLambda") // Created in advance, as it is first needed when the heap may be full.
@@ -187,7 +187,7 @@ final class Dispatcher {
             }
             outcome = new DeliveryCallback(delivery, exchange);
         } finally {
-            // The message is not at fault, so this is no attempt for on-error to count.
+            // The message never reached the route, so this does not count as an attempt.
             if (outcome == null) {
                 session.release(delivery);
                 exchangeEnded(exchange);
@@ -266,7 +266,7 @@ final class Dispatcher {
 
         /**
          * Camel lets an Error through, and leaves the rest of the route queued on this thread as if the step had
-         * succeeded. Run now, with the failure set, it ends the exchange instead of carrying on with the next one.
+         * succeeded. Running that queue now, with the failure set, ends the exchange as failed.
          */
         private void unwind(Throwable cause) {
             for (int attempt = 1; ; attempt++) {

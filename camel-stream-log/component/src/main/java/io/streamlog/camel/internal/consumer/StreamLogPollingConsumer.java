@@ -72,7 +72,7 @@ public final class StreamLogPollingConsumer extends PollingConsumerSupport imple
             settleWith(polling != null ? polling : received, polling != null, session, delivery);
             return received;
         } catch (RuntimeException | Error e) {
-            // As in a route, only an exception over the message itself counts as an attempt.
+            // As in a route, only an exception from mapping the message counts as an attempt.
             if (received != null && e instanceof RuntimeException) {
                 session.complete(delivery, e, false);
             } else {

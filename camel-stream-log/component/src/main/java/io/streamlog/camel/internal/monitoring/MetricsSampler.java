@@ -32,7 +32,7 @@ final class MetricsSampler {
     private static final Duration SNAPSHOT_TTL = Duration.ofSeconds(1);
     private static final Duration IDLE_STREAM_TTL = Duration.ofMinutes(1);
     private static final Duration DISK_BUDGET = Duration.ofMillis(200);
-    // Of the routes that share a consumer name, the one that holds it is reported: any state beats these.
+    // Of the routes that share a consumer name, the one that holds it is reported. Unlisted states rank first.
     private static final List<String> STATES_BY_PRIORITY = List.of("failed", "standby", "absent");
 
     private final StreamRegistry streams;

@@ -6,8 +6,8 @@ import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A component's metrics at one moment: the one model behind meters, JMX and the dev console. The names of these records' components are the item names in JMX and the field names of the
- * dev console, so they never change. Null means not known.
+ * A component's metrics at one moment: the one model behind meters, JMX and the dev console. The names of these records'
+ * components are the item names in JMX and the field names of the dev console, so they never change. Null means not known.
  *
  * @param directories by path
  * @param streams those that endpoints have used since the start, by name

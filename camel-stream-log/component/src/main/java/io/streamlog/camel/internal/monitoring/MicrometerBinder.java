@@ -59,7 +59,7 @@ final class MicrometerBinder {
         this.sampler = sampler;
     }
 
-    /** Returns what removes them again. */
+    /** Returns the action that unregisters them. */
     static Runnable register(CamelContext context, String component, StreamRegistry streams, MetricsSampler sampler) {
         Tags common = Tags.of("camelContext", context.getName(), "component", component);
         MicrometerBinder meters = new MicrometerBinder(registriesOf(context), common, streams, sampler);

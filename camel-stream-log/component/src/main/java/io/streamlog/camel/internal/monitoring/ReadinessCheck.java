@@ -34,7 +34,7 @@ final class ReadinessCheck extends AbstractHealthCheck {
         this.probe = probe;
     }
 
-    /** Returns what removes them again. */
+    /** Returns the action that unregisters them. */
     static Runnable register(CamelContext context, String component, StreamRegistry streams) {
         HealthCheckRegistry registry = HealthCheckRegistry.get(context);
         List<ReadinessCheck> checks = List.of(

@@ -20,7 +20,7 @@ final class StreamDevConsole extends AbstractDevConsole {
         this.sampler = sampler;
     }
 
-    /** Returns what removes it again. */
+    /** Returns the action that unregisters it. */
     static Runnable register(CamelContext context, String component, MetricsSampler sampler) {
         DevConsoleRegistry registry = DevConsoleRegistry.get(context);
         StreamDevConsole console = new StreamDevConsole(component, sampler);

@@ -48,7 +48,7 @@ public final class ConsumerOptions {
             label = "consumer,advanced",
             defaultValue = "unlimited",
             description = "How often a message is tried before it is skipped, with on-error=skip, or else stops the"
-                    + " consumer. With skip or stop and no value, it is tried once.")
+                    + " consumer. With skip or stop and no number, it is tried once.")
     private @Nullable String maxAttempts;
 
     @UriParam(

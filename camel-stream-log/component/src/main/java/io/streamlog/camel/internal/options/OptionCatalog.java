@@ -79,7 +79,7 @@ public record OptionCatalog(List<String> names) {
                 .toList();
     }
 
-    // Camel's own is in camel-catalog-suggest, which applications do not have.
+    // Camel's Levenshtein distance is in camel-catalog-suggest, which applications do not have.
     private static int editDistance(String from, String to) {
         int[] row = IntStream.rangeClosed(0, to.length()).toArray();
         for (int i = 1; i <= from.length(); i++) {

@@ -17,7 +17,7 @@ import org.apache.camel.util.UnsafeUriCharactersEncoder;
 
 /** Parses a URI's query as Camel does, but keeps the plus signs that Camel turns into spaces, even from {@code %2B}. */
 public final class UriQuery {
-    // Each one doubles the values that a filter compares, so any further plus signs are read as the last of these is.
+    // Each plus sign doubles a value's readings. Those beyond this many are read in the same way as the last.
     private static final int MAX_INDEPENDENT_PLUS_SIGNS = 4;
 
     private UriQuery() {}

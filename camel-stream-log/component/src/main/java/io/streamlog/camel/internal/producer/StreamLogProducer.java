@@ -27,7 +27,7 @@ import org.slf4j.LoggerFactory;
 public final class StreamLogProducer extends DefaultAsyncProducer {
     private static final Logger LOG = LoggerFactory.getLogger(StreamLogProducer.class);
 
-    // Allocated in advance, because Camel allocates to wrap an Error. It is shared, so it takes no suppressed ones.
+    // Allocated in advance, because Camel allocates to wrap an Error. Shared, so suppression is disabled.
     @SuppressWarnings("StaticAssignmentOfThrowable")
     private static final Exception OUT_OF_MEMORY =
             new Exception("The send failed, and there was no heap left to say why.", null, false, false) {};
@@ -147,8 +147,8 @@ public final class StreamLogProducer extends DefaultAsyncProducer {
             if (current == null || !current.log().equals(log)) {
                 closeSharedWriter();
                 current = new SharedWriter(log, log.writer());
-                // It can still wait for a repair, or block if an endpoint sets that during a send.
-                spec.streams().shutdown().watch(current.writer());
+                // Its sends can still wait: for a repair, or if another endpoint has just set on-limit=block.
+                spec.streams().shutdown().watch(current.writer(), null);
                 shared = current;
             }
             return current.writer();

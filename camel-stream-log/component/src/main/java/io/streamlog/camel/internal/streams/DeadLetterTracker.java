@@ -29,13 +29,12 @@ public final class DeadLetterTracker extends LifecycleStrategySupport {
 
     DeadLetterTracker() {}
 
-    /** Says that a consumer is starting. */
     public synchronized void onConsumerStart() {
         hasConsumer = true;
         listenIfNeeded();
     }
 
-    /** Prepares an exchange so that a loss in one of its copies, such as a part of a split, counts for it too. */
+    /** Prepares an exchange so that a failed dead-letter send of a copy, such as a part of a split, fails it too. */
     public void track(Exchange exchange) {
         if (notifier != null && stateOf(exchange) == null) {
             exchange.getExchangeExtension().setSafeCopyProperty(PROPERTY, new SendState(new AtomicReference<>()));

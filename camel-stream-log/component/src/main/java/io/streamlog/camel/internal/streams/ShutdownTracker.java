@@ -42,20 +42,12 @@ public final class ShutdownTracker extends LifecycleStrategySupport {
 
     /** Returns whether a stop is waiting for this exchange. */
     public boolean awaits(Exchange exchange) {
-        return isStopping(exchange.getFromRouteId()) || isStopping(ExchangeHelper.getAtRouteId(exchange));
+        return awaits(Routes.of(exchange));
     }
 
-    /** Stops a writer from blocking once a stop waits for the exchange, until {@link #forget}. */
-    public void watch(StreamWriter writer, Exchange exchange) {
-        watch(writer, Routes.of(exchange));
-    }
-
-    /** Stops a writer from blocking once the context begins to stop, until {@link #forget}. */
-    public void watch(StreamWriter writer) {
-        watch(writer, new Routes(null, null));
-    }
-
-    private void watch(StreamWriter writer, Routes routes) {
+    /** Until {@link #forget}, ends a writer's blocking once the context, or a route of the exchange, begins to stop. */
+    public void watch(StreamWriter writer, @Nullable Exchange exchange) {
+        Routes routes = exchange == null ? new Routes(null, null) : Routes.of(exchange);
         sends.put(writer, routes);
         if (awaits(routes)) {
             writer.stopBlocking();

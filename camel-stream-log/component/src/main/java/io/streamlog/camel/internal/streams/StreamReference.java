@@ -134,8 +134,8 @@ public final class StreamReference {
     }
 
     /**
-     * Holds one URI's options on the stream, so that no other may contradict them. Producers and consumers have active
-     * leases of their own, because Camel's caches stop an endpoint while they still use it.
+     * Holds one URI's options on the stream, so that no other may contradict them. An active lease also keeps the stream
+     * in its directory. Each producer and consumer has one, because Camel's caches may stop an endpoint that is in use.
      */
     public final class Lease implements AutoCloseable {
         final StreamSpec spec;

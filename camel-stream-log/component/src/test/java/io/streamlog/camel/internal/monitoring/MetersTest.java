@@ -59,7 +59,7 @@ class MetersTest extends MonitoringTestSupport {
     }
 
     @Test
-    void streamsFirstUsedLaterGetTheirFiguresToo() {
+    void streamsFirstUsedLaterGetTheirMetersToo() {
         Clock anHourAgo = Clock.offset(Clock.systemUTC(), Duration.ofHours(-1));
         try (StreamStore store =
                         StreamStore.builder(List.of(data())).clock(anHourAgo).open();

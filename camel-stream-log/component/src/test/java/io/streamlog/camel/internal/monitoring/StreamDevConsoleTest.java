@@ -9,10 +9,10 @@ import org.apache.camel.util.json.JsonObject;
 import org.apache.camel.util.json.Jsoner;
 import org.junit.jupiter.api.Test;
 
-class StreamConsoleTest extends MonitoringTestSupport {
+class StreamDevConsoleTest extends MonitoringTestSupport {
 
     @Test
-    void theConsoleShowsTheFiguresAsJsonAndAsTextThatIsSafeInATerminal() throws Exception {
+    void theConsoleShowsTheMetricsAsJsonAndAsTextThatIsSafeInATerminal() throws Exception {
         String problem = "The \"ledger\"\u001b[2J is closed";
         start(routes -> routes.from("stream-log:orders?consumer-name=billing&retry-delay=1h&max-retry-delay=1h")
                 .throwException(new IllegalStateException(problem)));
