@@ -6,6 +6,7 @@ import io.streamlog.internal.disk.fs.FileLocks;
 import io.streamlog.internal.disk.state.StreamFolder;
 import io.streamlog.internal.engine.ConfigOverrides;
 import java.io.IOException;
+import java.lang.ref.Reference;
 import java.nio.file.Path;
 import java.time.Clock;
 import java.util.Collections;
@@ -34,6 +35,8 @@ public final class LocalLog {
     // These bound the descriptors: a mapped segment takes three, and a writer's lock one.
     private static final int MAX_MAPPED = 256;
     private static final int MAX_OPEN = 2048;
+
+    private static final int RECOVERY_HEAP_BYTES = 2 << 20;
 
     /** Its monitor guards the reference counts, and is never held during I/O. Readers do without it. */
     private static final Map<Path, LocalLog> REGISTRY = new ConcurrentHashMap<>();
@@ -271,6 +274,12 @@ public final class LocalLog {
 
     private LogWriter openWriter(WriterConfig config) throws IOException {
         closeWriter();
+        LogWriter previous = writer;
+        if (previous != null && previous.hasFailed()) {
+            // Throws while the heap is still exhausted. Recovery may be running for the first time, and the JVM refuses
+            // a class or lambda for good if it runs out of heap while linking it.
+            Reference.reachabilityFence(new byte[RECOVERY_HEAP_BYTES]);
+        }
         FileLocks.Lock lock = folder.lockWriter();
         LogWriter opened;
         try {
