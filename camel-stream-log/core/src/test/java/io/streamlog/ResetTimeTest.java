@@ -79,7 +79,9 @@ class ResetTimeTest extends StoreFixture {
         StreamStore store = open("");
         StreamLog log = store.stream("late");
         Position nextWeek = Position.timestamp(clock.instant().plus(Duration.ofDays(7)));
-        Subscription subscription = log.subscribe(SubscriptionOptions.of(ReadOptions.from(nextWeek)));
+        SubscriptionOptions options =
+                SubscriptionOptions.of(ReadOptions.from(nextWeek)).withConsumerName("billing");
+        Subscription subscription = log.subscribe(options);
         clock.advance(Duration.ofDays(365));
         Streams.append(log, 2);
         clock.advance(Duration.ofDays(-365));
@@ -90,6 +92,9 @@ class ResetTimeTest extends StoreFixture {
         Streams.append(log, 1);
 
         assertThat(drain(subscription)).containsExactly(0L, 1L, 2L);
+        subscription.close();
+        Streams.append(log, 1);
+        assertThat(drain(log.subscribe(options))).containsExactly(3L);
     }
 
     @Test
@@ -154,7 +159,7 @@ class ResetTimeTest extends StoreFixture {
         log.registerConsumer("billing", new Position.Timestamp(ahead));
         log.registerConsumer("later", new Position.Timestamp(ahead.plusSeconds(1)));
         try (Subscription running = log.subscribe(SubscriptionOptions.named("billing"))) {
-            take(running).ack();
+            assertThat(running.state()).isEqualTo(Subscription.State.ACTIVE);
             assertThatThrownBy(this::reset)
                     .isInstanceOf(StreamLockedException.class)
                     .hasMessageContaining("billing");
@@ -162,7 +167,7 @@ class ResetTimeTest extends StoreFixture {
 
         assertThat(reset()).isEqualTo(20);
 
-        assertThat(drain(log.subscribe(SubscriptionOptions.named("billing")))).isEqualTo(range(16, 35));
+        assertThat(drain(log.subscribe(SubscriptionOptions.named("billing")))).isEqualTo(range(15, 35));
         append(log, 1);
         assertThat(drain(log.subscribe(SubscriptionOptions.named("later")))).isEmpty();
     }

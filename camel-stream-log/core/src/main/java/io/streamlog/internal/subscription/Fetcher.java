@@ -78,8 +78,7 @@ final class Fetcher {
                 ? oldest.firstOffset
                 : filling.isEmpty() ? Long.MAX_VALUE : filling.get(0).offset();
         // After a truncation the cursor can be behind what is in flight.
-        return reader.cursor()
-                .positionAt(Math.min(firstUnacknowledged, reader.cursor().offset()));
+        return reader.positionAt(Math.min(firstUnacknowledged, reader.cursor().offset()));
     }
 
     long skipped() {

@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.streamlog.faults.rig.Folders;
 import io.streamlog.faults.rig.Rounds;
+import io.streamlog.internal.disk.chronicle.MappedFaults;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -20,6 +21,8 @@ import java.util.stream.Stream;
 /** Runs a scenario once to list the sites that it reaches, and then once for each fault at each of them. */
 public final class Sweep {
     /** Selects the cases whose description it matches, in place of the sample. */
+    private static final String AFTER_COMMIT = MappedFaults.class.getSimpleName() + ".";
+
     private static final String ONLY = System.getProperty("faults.only", "");
 
     private static final int BRIEF = 40;
@@ -102,7 +105,7 @@ public final class Sweep {
 
     /** A record is in the file but not yet counted, so a mistake here loses a message. Every sample has these cases. */
     private static boolean followsACommit(Injector.Case planned) {
-        return planned.site().startsWith("MappedFaults.");
+        return planned.site().startsWith(AFTER_COMMIT);
     }
 
     /** Runs on a thread and in a folder of its own, so that a case that hangs does not spoil the next. */

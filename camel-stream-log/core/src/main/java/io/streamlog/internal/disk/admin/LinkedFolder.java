@@ -11,11 +11,13 @@ import io.streamlog.internal.disk.state.StreamFolder;
 import io.streamlog.internal.text.Text;
 import java.io.IOException;
 import java.nio.file.Files;
+import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.stream.Stream;
 
 /**
  * Deleting or moving a stream whose folder may be linked or mounted into a data directory. Someone else chose such a
@@ -100,9 +102,12 @@ final class LinkedFolder {
             return;
         }
         String linked = refusal + links.get(0) + " is a link to " + stream.path();
-        if (!Files.isWritable(Disk.parentOf(stream.path()))) {
-            throw new StreamLogException(linked + ", which this account may not remove from "
-                    + Disk.parentOf(stream.path()) + ". Fix the permissions, or move the link instead.");
+        for (Path removed :
+                Stream.concat(Stream.of(stream.path()), links.stream()).toList()) {
+            if (!Files.isWritable(Disk.parentOf(removed))) {
+                throw new StreamLogException(linked + ", and this account may not remove anything from "
+                        + Disk.parentOf(removed) + ". Fix the permissions, or move the link instead.");
+            }
         }
         for (String name : Disk.list(stream.path())) {
             if (!isOwn(name)) {
@@ -114,11 +119,19 @@ final class LinkedFolder {
 
     /** Hides the folder that a move has copied, for {@link StreamRemover#deleteHidden} to delete. */
     void hideMoved() throws IOException {
-        if (links.isEmpty()) {
-            StreamRemover.hide(stream);
-        } else {
-            StreamRemover.hide(stream, stream.path().resolveSibling(MOVED_PREFIX + stream.name()));
+        if (!links.isEmpty()) {
+            StreamRemover.hide(stream, hiddenNameOf(stream.path()));
+            return;
         }
+        try {
+            StreamRemover.hide(stream);
+        } catch (NoSuchFileException e) {
+            // A second move has found the folder marked as moved, and has removed it.
+        }
+    }
+
+    private static Path hiddenNameOf(Path folder) {
+        return folder.resolveSibling(MOVED_PREFIX + folder.getFileName());
     }
 
     /** Deletes the linked folder that a move of this stream has hidden, and the links that led to it. */
@@ -127,7 +140,7 @@ final class LinkedFolder {
         for (DataDirectory directory : directories.all()) {
             Path link = directory.path().resolve(stream);
             if (Links.isBroken(link)) {
-                Path hidden = Links.targetOf(link).resolveSibling(MOVED_PREFIX + stream);
+                Path hidden = hiddenNameOf(Links.targetOf(link));
                 if (Files.isDirectory(hidden)) {
                     hiddenByLink.put(link, hidden.toRealPath());
                 }

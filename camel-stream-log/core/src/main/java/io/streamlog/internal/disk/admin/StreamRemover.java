@@ -30,9 +30,6 @@ final class StreamRemover {
         Path directory = Disk.parentOf(stream.path());
         try {
             Disk.rename(stream.path(), hidden);
-        } catch (NoSuchFileException removedAsALeftover) {
-            // A second move has found the source of this one marked, and removed it.
-            return hidden;
         } catch (IOException e) {
             if (!DiskErrors.isFull(e, directory)) {
                 throw e;

@@ -5,7 +5,7 @@ package io.streamlog.internal.disk.chronicle;
  * waits for the thread's next call into the JVM's runtime, which can come after the write has been acknowledged, and in
  * the application's own code.
  */
-final class MappedFaults {
+public final class MappedFaults {
     /** From this version on, the error comes at the latest when the faulting method returns. */
     private static final int FIRST_PROMPT_JAVA = 21;
 

@@ -96,7 +96,10 @@ public final class LocalLog {
      */
     public static void withWriter(StreamFolder folder, Clock clock, StreamSettings limits, Consumer<LogWriter> work)
             throws IOException {
-        administer(folder, log -> log.runWithWriter(new WriterConfig(limits, false, true, clock), work));
+        administer(folder, log -> {
+            log.runWithWriter(new WriterConfig(limits, false, true, clock), work);
+            return folder;
+        });
     }
 
     static LocalLog retain(StreamFolder folder) {
@@ -138,26 +141,28 @@ public final class LocalLog {
         return adminLock.isLocked() && currentWriter() == null;
     }
 
+    /** Has a lease's settings count from now on, unless they contradict another's. */
+    synchronized void join(WriterLease lease) {
+        // A lease stays behind if an error interrupted the closing of its store.
+        leases.removeIf(other -> other.isClosed() && !other.equals(lease));
+        if (!leases.contains(lease)) {
+            leases.forEach(other -> other.config().checkAgreesWith(lease.config()));
+            leases.add(lease);
+        }
+    }
+
     /** Adds a lease, and returns the writer, opening it if need be. Returns null while {@link #isSuspended}. */
     @Nullable
     LogWriter attach(WriterLease lease) throws IOException {
         evictIdlestWriters();
         LogWriter attached;
         synchronized (this) {
-            // A lease stays behind if an error interrupted the closing of its store.
-            leases.removeIf(other -> other.isClosed() && !other.equals(lease));
-            if (!leases.contains(lease)) {
-                leases.forEach(other -> other.config().checkAgreesWith(lease.config()));
-                leases.add(lease);
-            }
+            join(lease);
             attached = currentWriter();
             if (attached == null && adminLock.isLocked()) {
                 return null;
             }
-            if (attached == null) {
-                leases.forEach(each -> each.callbacks().startTicking());
-                attached = openWriter(mergedConfig());
-            }
+            attached = attached != null ? attached : openWriter(mergedConfig());
             configure(attached);
         }
         attached.applyRetention();
@@ -178,7 +183,8 @@ public final class LocalLog {
         }
         LogWriter shared = currentWriter();
         if (shared != null) {
-            // What was scheduled may be lost with that store's threads.
+            // That store's timer may have been the only one to visit the writer, and what it scheduled may be lost.
+            leases.forEach(other -> other.callbacks().startTicking());
             shared.reschedule();
             reconfigure(false);
         }
@@ -255,18 +261,17 @@ public final class LocalLog {
         }
     }
 
-    private synchronized LogWriter runWithWriter(WriterConfig ifNoneIsOpen, Consumer<LogWriter> work)
-            throws IOException {
+    private synchronized void runWithWriter(WriterConfig ifNoneIsOpen, Consumer<LogWriter> work) throws IOException {
         LogWriter shared = currentWriter();
         if (shared != null) {
             work.accept(shared);
-            return shared;
+            return;
         }
         LogWriter temporary = openWriter(ifNoneIsOpen);
         try {
             temporary.applyRetention();
             work.accept(temporary);
-            return temporary;
+
         } finally {
             closeWriter();
         }

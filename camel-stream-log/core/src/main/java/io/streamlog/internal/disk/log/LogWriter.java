@@ -423,7 +423,7 @@ public final class LogWriter {
             end = tail.nextOffset();
             handled = true;
         } catch (Throwable e) {
-            RuntimeException thrown = fail(APPEND, e);
+            RuntimeException thrown = fail("append to", e);
             handled = true;
             throw thrown;
         } finally {

@@ -115,6 +115,7 @@ final class RetentionEnforcer {
 
     /**
      * Frees or deletes what may go for the sake of a refused append.
+     *
      * @param firstOffset the first offset before the append, which tells whether another sender has made room since
      * @return whether it gave back preallocated space; a deletion shows in the first offset instead
      */

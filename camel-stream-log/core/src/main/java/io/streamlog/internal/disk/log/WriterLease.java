@@ -3,6 +3,7 @@ package io.streamlog.internal.disk.log;
 import io.streamlog.DiskFailedException;
 import io.streamlog.DiskFullException;
 import io.streamlog.Message;
+import io.streamlog.OnFull;
 import io.streamlog.Receipt;
 import io.streamlog.StreamFullException;
 import io.streamlog.StreamLockedException;
@@ -124,13 +125,13 @@ public final class WriterLease implements Appender {
 
     @Override
     public void reconfigure() {
+        reconfigure(false);
         LogWriter last = writer;
         if (last != null && isEvicted(last)) {
             // Retention may fall due sooner under the new settings.
             last.endEviction();
             callbacks.startTicking();
         }
-        reconfigure(false);
     }
 
     @Override
@@ -308,7 +309,8 @@ public final class WriterLease implements Appender {
             // Settings that bind other stores stay attached, so that a limit of theirs cannot start deleting.
             if (current != null
                     && current.leases().size() <= 1
-                    && config.settings().equals(context.defaults())) {
+                    && config.settings().equals(context.defaults())
+                    && config.settings().onLimit() == OnFull.DROP_OLDEST) {
                 detach();
             }
             return null;
@@ -349,29 +351,41 @@ public final class WriterLease implements Appender {
     private @Nullable LogWriter attach(boolean create) {
         return locator.withFolder("write", create, folder -> {
                     LocalLog previous = local;
-                    LocalLog current = previous;
-                    if (current != null
+                    if (previous != null
                             && (folder == null
-                                    || !folder.path().equals(current.folder().path()))) {
-                        callbacks.streamGone(current.folder());
-                        detach();
-                        current = null;
+                                    || !folder.path().equals(previous.folder().path()))) {
+                        callbacks.streamGone(previous.folder());
+                        follow(previous, folder);
+                    } else if (previous == null && folder != null) {
+                        local = LocalLog.retain(folder);
                     }
-                    if (folder == null) {
-                        return Optional.<LogWriter>empty();
-                    }
-                    current = current != null ? current : LocalLog.retain(folder);
-                    local = current;
-                    if (previous != null && !previous.equals(current)) {
-                        current.expectLeasesOf(previous);
-                    }
-                    LogWriter opened = current.attach(this);
+                    LocalLog current = local;
+                    LogWriter opened = current == null ? null : current.attach(this);
                     if (opened != null) {
                         adopt(opened);
                     }
                     return Optional.ofNullable(opened);
                 })
                 .orElse(null);
+    }
+
+    /** Joins the new folder before it leaves the old, so that this store's settings count in one of them at all times. */
+    private void follow(LocalLog previous, @Nullable StreamFolder folder) {
+        LocalLog next = folder == null ? null : LocalLog.retain(folder);
+        try {
+            if (next != null) {
+                next.join(this);
+                next.expectLeasesOf(previous);
+            }
+            detach();
+        } catch (Throwable e) {
+            if (next != null) {
+                next.leases().remove(this);
+                next.release();
+            }
+            throw e;
+        }
+        local = next;
     }
 
     private void adopt(LogWriter opened) {

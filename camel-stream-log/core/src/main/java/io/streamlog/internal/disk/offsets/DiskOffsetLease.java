@@ -35,12 +35,16 @@ public final class DiskOffsetLease implements OffsetLease {
 
     private volatile boolean unflushed;
 
+    /** Lets a delivery, which leaves the position as it is, do without the lock. */
+    private LogPosition committed;
+
     DiskOffsetLease(
             StreamLocator locator, String consumer, String who, MappedPosition held, Set<DiskOffsetLease> open) {
         this.locator = locator;
         this.consumer = consumer;
         this.who = who;
         this.start = held.stored();
+        this.committed = start;
         this.held = held;
         this.open = open;
     }
@@ -78,11 +82,15 @@ public final class DiskOffsetLease implements OffsetLease {
 
     @Override
     public void commit(LogPosition position) {
+        if (position.equals(committed)) {
+            return;
+        }
         lock.lock();
         try {
             MappedPosition current = held;
-            if (current != null && !position.equals(current.stored())) {
+            if (current != null) {
                 current.store(position);
+                committed = position;
                 if (!unflushed) {
                     unflushed = true;
                 }
