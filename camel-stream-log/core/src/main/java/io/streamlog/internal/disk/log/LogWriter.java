@@ -4,7 +4,6 @@ import io.streamlog.DiskFullException;
 import io.streamlog.Receipt;
 import io.streamlog.StreamFullException;
 import io.streamlog.StreamLogException;
-import io.streamlog.Units;
 import io.streamlog.internal.disk.fs.Disk;
 import io.streamlog.internal.disk.fs.DiskErrors;
 import io.streamlog.internal.disk.fs.FileLocks;
@@ -16,8 +15,6 @@ import io.streamlog.internal.disk.state.StreamFolder;
 import java.io.IOException;
 import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
-import java.time.Duration;
-import java.time.Instant;
 import java.util.List;
 import java.util.Queue;
 import java.util.concurrent.atomic.AtomicBoolean;
@@ -43,9 +40,6 @@ public final class LogWriter {
     private static final int TICKS_UNTIL_UNMAPPED = 240;
     private static final long EVICTED_CONSUMED_CHECK_MILLIS = 60_000;
 
-    /** Clocks are stepped by seconds all the time, which harms nothing. */
-    private static final long CLOCK_TOLERANCE_MILLIS = 60_000;
-
     @SuppressWarnings("StaticAssignmentOfThrowable") // Made in advance, since it stands in when the heap is exhausted.
     private static final Throwable UNHANDLED = new OutOfMemoryError("while handling an earlier failure");
 
@@ -63,6 +57,7 @@ public final class LogWriter {
     private final Flusher flusher;
     private final LogSegments segments;
     private final RetentionEnforcer retention;
+    private final ClockSkewWarning clockSkew;
     private final ReentrantLock lock = new ReentrantLock();
     private final AtomicBoolean flushScheduled = new AtomicBoolean();
     private volatile WriterConfig config;
@@ -72,7 +67,7 @@ public final class LogWriter {
     private volatile @Nullable Throwable failureCause;
     private volatile @Nullable StreamLogException failure;
     private volatile long evictedUntilMillis = Long.MIN_VALUE;
-    private volatile boolean warnedOfClock;
+
     private boolean released;
     private int idleTicks;
     private int ticks;
@@ -88,6 +83,7 @@ public final class LogWriter {
         this.stream = owner.folder();
         this.fileLock = fileLock;
         this.config = config;
+        this.clockSkew = new ClockSkewWarning(stream);
         this.state = new StateFile(stream);
         String movedTo = state.state().movedTo();
         if (!movedTo.isEmpty() && Disk.exists(Path.of(movedTo))) {
@@ -252,7 +248,7 @@ public final class LogWriter {
             // In case an error ended the scheduled flush before it began.
             scheduleFlush();
         }
-        warnOfClock();
+        clockSkew.check(lastTimestamp, config.clock.millis());
     }
 
     /** Returns whether the settings have changed. */
@@ -266,7 +262,7 @@ public final class LogWriter {
         if (changed.allowsDeletion && !changed.recorded.equals(state.state().recorded())) {
             unlocked("apply the settings of", () -> state.change(old -> old.withRecorded(changed.recorded)));
         }
-        warnOfClock();
+        clockSkew.check(lastTimestamp, config.clock.millis());
         return !changed.settings.equals(before.settings) || changed.allowsDeletion != before.allowsDeletion;
     }
 
@@ -284,15 +280,7 @@ public final class LogWriter {
     /** Returns what is wrong if the stream's last timestamp lies in the future, or else null. */
     @Nullable
     String clockWarning() {
-        long now = config.clock.millis();
-        if (lastTimestamp <= now + CLOCK_TOLERANCE_MILLIS) {
-            return null;
-        }
-        return "The last timestamp of stream '" + stream.name() + "', " + Instant.ofEpochMilli(lastTimestamp) + ", is "
-                + Units.formatDuration(Duration.ofMillis(lastTimestamp - now))
-                + " ahead of the clock. Timestamps never fall, so new messages get it too, and max-age and seeks by"
-                + " time do not work until then. If the clock is right now, run '" + stream.repairCommand()
-                + " --reset-time', or the resetTime operation over JMX.";
+        return clockSkew.describe(lastTimestamp, config.clock.millis());
     }
 
     /** Closes the active segment's files until the next append. The caller must not fail for this stream. */
@@ -519,14 +507,6 @@ public final class LogWriter {
                 throw e;
             }
         }
-    }
-
-    private void warnOfClock() {
-        boolean ahead = lastTimestamp > config.clock.millis() + CLOCK_TOLERANCE_MILLIS;
-        if (ahead && !warnedOfClock) {
-            LOG.warn("{}", clockWarning());
-        }
-        warnedOfClock = ahead;
     }
 
     /** Closes the writer, unless this is one of the library's own refusals, and returns what the caller is to throw. */
