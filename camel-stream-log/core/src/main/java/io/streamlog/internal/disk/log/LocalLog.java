@@ -277,6 +277,7 @@ public final class LocalLog {
         }
     }
 
+    @SuppressWarnings("ReachabilityFenceUsage") // It only keeps the compiler from removing the allocation.
     private LogWriter openWriter(WriterConfig config) throws IOException {
         closeWriter();
         LogWriter previous = writer;
