@@ -12,6 +12,7 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.util.List;
 import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.function.Function;
 import org.apache.camel.Exchange;
 import org.apache.camel.Processor;
 import org.apache.camel.ServiceStatus;
@@ -124,6 +125,19 @@ class FailuresTest extends RouteTestSupport {
                 default -> route.split(routes.body()).to("direct:step");
             }
         });
+    }
+
+    @Test
+    void aManualAckAfterAnErrorInACopyDoesNotCount() throws Exception {
+        assertStopsAtOne(
+                "&ack=manual&max-in-flight=1",
+                uri -> routes -> routes.from(uri)
+                        .multicast()
+                        .process(FailuresTest::throwErrorOnOne)
+                        .end()
+                        .process(exchange -> exchange.getMessage()
+                                .getHeader(StreamLogConstants.ACK, Acknowledgement.class)
+                                .ack()));
     }
 
     @Test
@@ -331,8 +345,12 @@ class FailuresTest extends RouteTestSupport {
         return "stream-log:dead?directory=" + Files.createFile(temporary.resolve("not a directory"));
     }
 
-    private void assertStopsAtOne(java.util.function.Function<String, LambdaRouteBuilder> routes) throws Exception {
-        String uri = QUICK + "&max-attempts=2";
+    private void assertStopsAtOne(Function<String, LambdaRouteBuilder> routes) throws Exception {
+        assertStopsAtOne("", routes);
+    }
+
+    private void assertStopsAtOne(String options, Function<String, LambdaRouteBuilder> routes) throws Exception {
+        String uri = QUICK + "&max-attempts=2" + options;
         restart(routes.apply(uri));
 
         assertThatThrownBy(() -> endpoint(uri).awaitCompletion(PATIENCE)).isInstanceOf(StreamLogException.class);

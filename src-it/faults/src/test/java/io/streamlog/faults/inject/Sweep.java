@@ -20,9 +20,9 @@ import java.util.stream.Stream;
 
 /** Runs a scenario once to list the sites that it reaches, and then once for each fault at each of them. */
 public final class Sweep {
-    /** Selects the cases whose description it matches, in place of the sample. */
     private static final String AFTER_COMMIT = MappedFaults.class.getSimpleName() + ".";
 
+    /** Selects the cases whose description it matches, in place of the sample. */
     private static final String ONLY = System.getProperty("faults.only", "");
 
     private static final int BRIEF = 40;

@@ -81,7 +81,7 @@ final class ConsumerSession implements MonitoredConsumer {
     void fill(Exchange exchange, Delivery delivery, Endpoint endpoint) {
         mapper.fill(exchange, delivery, endpoint);
         if (mapper.config().manualAck()) {
-            exchange.getIn().setHeader(StreamLogConstants.ACK, new ManualAck(delivery));
+            exchange.getIn().setHeader(StreamLogConstants.ACK, new ManualAck(delivery, exchange));
         }
     }
 
@@ -103,14 +103,20 @@ final class ConsumerSession implements MonitoredConsumer {
             if (exchange.isRollbackOnly() || exchange.isRollbackOnlyLast()) {
                 return new StreamLogException("The exchange was marked rollback-only.", caught);
             }
-            Uncaught uncaught = exchange.getExchangeExtension().getSafeCopyProperty(UNCAUGHT, Uncaught.class);
-            if (uncaught != null && (caught == null || !uncaught.is(caught))) {
-                return uncaught.cause();
-            }
-            return mapper.streams().deadLetters().failureOf(exchange);
+            Throwable uncaught = uncaughtOf(exchange);
+            return uncaught != null ? uncaught : mapper.streams().deadLetters().failureOf(exchange);
         } catch (RuntimeException | Error e) {
             return e;
         }
+    }
+
+    private static @Nullable Throwable uncaughtOf(Exchange exchange) {
+        Uncaught uncaught = exchange.getExchangeExtension().getSafeCopyProperty(UNCAUGHT, Uncaught.class);
+        if (uncaught == null) {
+            return null;
+        }
+        Throwable caught = exchange.getProperty(ExchangePropertyKey.EXCEPTION_CAUGHT, Throwable.class);
+        return caught != null && uncaught.is(caught) ? null : uncaught.cause();
     }
 
     /** Settles the delivery of an exchange that is done. */
@@ -263,14 +269,22 @@ final class ConsumerSession implements MonitoredConsumer {
 
     private final class ManualAck implements Acknowledgement {
         private final Delivery delivery;
+        private final Exchange exchange;
 
-        ManualAck(Delivery delivery) {
+        ManualAck(Delivery delivery, Exchange exchange) {
             this.delivery = delivery;
+            this.exchange = exchange;
         }
 
         @Override
         public void ack() {
-            settle(delivery, true, null);
+            // After an Error in a copy of the exchange, the route runs on as if that step had succeeded.
+            Throwable uncaught = uncaughtOf(exchange);
+            if (uncaught == null) {
+                settle(delivery, true, null);
+            } else {
+                nack(uncaught);
+            }
         }
 
         @Override

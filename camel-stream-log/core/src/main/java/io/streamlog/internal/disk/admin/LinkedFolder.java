@@ -119,12 +119,12 @@ final class LinkedFolder {
 
     /** Hides the folder that a move has copied, for {@link StreamRemover#deleteHidden} to delete. */
     void hideMoved() throws IOException {
-        if (!links.isEmpty()) {
-            StreamRemover.hide(stream, hiddenNameOf(stream.path()));
-            return;
-        }
         try {
-            StreamRemover.hide(stream);
+            if (links.isEmpty()) {
+                StreamRemover.hide(stream);
+            } else {
+                StreamRemover.hide(stream, hiddenNameOf(stream.path()));
+            }
         } catch (NoSuchFileException e) {
             // A second move has found the folder marked as moved, and has removed it.
         }

@@ -162,7 +162,11 @@ public final class LocalLog {
             if (attached == null && adminLock.isLocked()) {
                 return null;
             }
-            attached = attached != null ? attached : openWriter(mergedConfig());
+            if (attached == null) {
+                attached = openWriter(mergedConfig());
+                // A store whose writer was evicted has left the timer.
+                leases.forEach(each -> each.callbacks().startTicking());
+            }
             configure(attached);
         }
         attached.applyRetention();

@@ -411,6 +411,7 @@ public final class LogWriter {
             end = tail.nextOffset();
             handled = true;
         } catch (Throwable e) {
+            // A literal on purpose: the fault tests fail its allocation, which tests the guard in unlock().
             RuntimeException thrown = fail("append to", e);
             handled = true;
             throw thrown;

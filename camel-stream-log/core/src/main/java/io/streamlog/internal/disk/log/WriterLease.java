@@ -380,8 +380,11 @@ public final class WriterLease implements Appender {
             detach();
         } catch (Throwable e) {
             if (next != null) {
-                next.leases().remove(this);
-                next.release();
+                try {
+                    next.detach(this);
+                } finally {
+                    next.release();
+                }
             }
             throw e;
         }
