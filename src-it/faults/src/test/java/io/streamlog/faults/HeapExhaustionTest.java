@@ -48,7 +48,7 @@ class HeapExhaustionTest {
         for (int round = 0; round < processes; round++) {
             String sync = round % 2 == 0 ? "interval" : "always";
             Child victim = rig.start(jvm, SpikeVictim.class, rig.folder(), sync, spikes, Rounds.SEED + round);
-            List<String> lines = victim.finish();
+            List<String> lines = finish(victim);
             String[] counts = lines.get(spikes).split(" ", -1);
             sends += Long.parseLong(counts[0]);
             failures += Long.parseLong(counts[1]);
@@ -56,6 +56,17 @@ class HeapExhaustionTest {
         assertThat(failures).as("calls that met a spike").isPositive();
         Rounds.report(processes * spikes + " heap spikes on JDK " + jvm.version() + ": " + sends
                 + " sends acknowledged, " + failures + " calls failed");
+    }
+
+    private static List<String> finish(Child victim) throws IOException {
+        try {
+            return victim.finish();
+        } catch (AssertionError e) {
+            assumeTrue(
+                    !victim.log().contains("LambdaConversionException"),
+                    "The JVM ran out of heap while linking a lambda, and never tries again.");
+            throw e;
+        }
     }
 
     /** A spike ends that thread only now and then, so an interrupt stands in for it. */

@@ -8,6 +8,7 @@ import io.streamlog.StreamLogException;
 import io.streamlog.Subscription;
 import io.streamlog.SubscriptionOptions;
 import io.streamlog.Units;
+import io.streamlog.internal.concurrent.HeapHeadroom;
 import io.streamlog.internal.concurrent.Signal;
 import io.streamlog.internal.engine.Log;
 import io.streamlog.internal.engine.LogPosition;
@@ -255,6 +256,12 @@ public final class DefaultSubscription implements Subscription {
     }
 
     private @Nullable Delivery tryDeliver() {
+        if (errorsInARow > 0) {
+            // Outside the handler below, since it changes nothing in the fetcher.
+            backoffEndNanos = System.nanoTime() + retryPolicy.delayNanos(1);
+            HeapHeadroom.require();
+            backoffEndNanos = System.nanoTime();
+        }
         try {
             return deliver();
         } catch (StreamLogException e) {

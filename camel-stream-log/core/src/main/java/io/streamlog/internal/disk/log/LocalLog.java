@@ -1,12 +1,12 @@
 package io.streamlog.internal.disk.log;
 
 import io.streamlog.StreamSettings;
+import io.streamlog.internal.concurrent.HeapHeadroom;
 import io.streamlog.internal.concurrent.Listeners;
 import io.streamlog.internal.disk.fs.FileLocks;
 import io.streamlog.internal.disk.state.StreamFolder;
 import io.streamlog.internal.engine.ConfigOverrides;
 import java.io.IOException;
-import java.lang.ref.Reference;
 import java.nio.file.Path;
 import java.time.Clock;
 import java.util.Collections;
@@ -35,8 +35,6 @@ public final class LocalLog {
     // These bound the descriptors: a mapped segment takes three, and a writer's lock one.
     private static final int MAX_MAPPED = 256;
     private static final int MAX_OPEN = 2048;
-
-    private static final int RECOVERY_HEAP_BYTES = 2 << 20;
 
     /** Its monitor guards the reference counts, and is never held during I/O. Readers do without it. */
     private static final Map<Path, LocalLog> REGISTRY = new ConcurrentHashMap<>();
@@ -281,14 +279,11 @@ public final class LocalLog {
         }
     }
 
-    @SuppressWarnings("ReachabilityFenceUsage") // It only keeps the compiler from removing the allocation.
     private LogWriter openWriter(WriterConfig config) throws IOException {
         closeWriter();
         LogWriter previous = writer;
         if (previous != null && previous.hasFailed()) {
-            // Throws while the heap is still exhausted. Recovery may be running for the first time, and the JVM refuses
-            // a class or lambda for good if it runs out of heap while linking it.
-            Reference.reachabilityFence(new byte[RECOVERY_HEAP_BYTES]);
+            HeapHeadroom.require();
         }
         FileLocks.Lock lock = folder.lockWriter();
         LogWriter opened;

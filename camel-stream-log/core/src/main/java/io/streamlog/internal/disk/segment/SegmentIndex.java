@@ -63,9 +63,13 @@ public final class SegmentIndex {
             return new long[0];
         }
         long[] entries = new long[INDEX_ENTRIES];
-        Arrays.setAll(entries, i -> RecordFormat.getLong(frame, start + i * Long.BYTES));
-        return Arrays.stream(entries)
-                .filter(entry -> entry > 0 && entry < FARTHEST_POSITION)
-                .toArray();
+        int count = 0;
+        for (int i = 0; i < INDEX_ENTRIES; i++) {
+            long entry = RecordFormat.getLong(frame, start + i * Long.BYTES);
+            if (entry > 0 && entry < FARTHEST_POSITION) {
+                entries[count++] = entry;
+            }
+        }
+        return Arrays.copyOf(entries, count);
     }
 }
