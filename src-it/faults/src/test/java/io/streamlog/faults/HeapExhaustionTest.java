@@ -62,8 +62,10 @@ class HeapExhaustionTest {
         try {
             return victim.finish();
         } catch (AssertionError e) {
+            String log = victim.log();
+            boolean lossOrCrash = log.contains("checkLedger") || log.contains("# A fatal error");
             assumeTrue(
-                    !victim.log().contains("LambdaConversionException"),
+                    lossOrCrash || !log.contains("LambdaConversionException"),
                     "The JVM ran out of heap while linking a lambda, and never tries again.");
             throw e;
         }
