@@ -1,5 +1,6 @@
 package io.streamlog.internal.disk;
 
+import io.streamlog.internal.concurrent.HeapHeadroom;
 import io.streamlog.internal.disk.fs.DiskErrors;
 import io.streamlog.internal.disk.segment.SegmentScan;
 import io.streamlog.internal.engine.ReadResult;
@@ -9,12 +10,17 @@ import java.lang.invoke.MethodHandles;
 import java.util.List;
 
 /**
- * The classes with a static initialiser that may first be needed to report a failure or to recover from one. If the heap
- * is exhausted just then, the initialiser fails, and the JVM refuses the class until it restarts.
+ * The classes that may first be needed to report a failure or to recover from one. If the heap
+ * is exhausted just then, loading or initialising one fails, and the JVM refuses the class until it restarts.
  */
 final class FailurePaths {
-    private static final List<Class<?>> CLASSES =
-            List.of(DiskErrors.class, Durations.class, Sizes.class, SegmentScan.Visitor.class, ReadResult.End.class);
+    private static final List<Class<?>> CLASSES = List.of(
+            DiskErrors.class,
+            Durations.class,
+            Sizes.class,
+            SegmentScan.Visitor.class,
+            ReadResult.End.class,
+            HeapHeadroom.class);
 
     private FailurePaths() {}
 

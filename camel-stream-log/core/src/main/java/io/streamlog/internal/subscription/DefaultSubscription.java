@@ -258,7 +258,7 @@ public final class DefaultSubscription implements Subscription {
     private @Nullable Delivery tryDeliver() {
         if (errorsInARow > 0) {
             // Outside the handler below, since it changes nothing in the fetcher.
-            backoffEndNanos = System.nanoTime() + retryPolicy.delayNanos(1);
+            backoffEndNanos = System.nanoTime() + retryPolicy.delayNanos(errorsInARow);
             HeapHeadroom.require();
             backoffEndNanos = System.nanoTime();
         }
