@@ -17,6 +17,7 @@ import org.apache.camel.Exchange;
 import org.apache.camel.Processor;
 import org.apache.camel.ServiceStatus;
 import org.apache.camel.builder.LambdaRouteBuilder;
+import org.apache.camel.impl.engine.PooledExchangeFactory;
 import org.apache.camel.model.RouteDefinition;
 import org.apache.camel.support.ProcessorEndpoint;
 import org.junit.jupiter.api.BeforeEach;
@@ -141,13 +142,45 @@ class FailuresTest extends RouteTestSupport {
     }
 
     @Test
-    void anErrorInACopyLeavesAPolledMessageUnacknowledged() throws Exception {
+    void aLateManualAckIgnoresTheErrorOfTheNextMessageInAPooledExchange() throws Exception {
+        newContext();
+        context.getCamelContextExtension().setExchangeFactory(new PooledExchangeFactory());
+        String uri = QUICK + "&ack=manual&max-in-flight=3";
+        List<Acknowledgement> handles = new CopyOnWriteArrayList<>();
+        start(routes -> routes.from(uri)
+                .process(collect)
+                .process(exchange ->
+                        handles.add(exchange.getMessage().getHeader(StreamLogConstants.ACK, Acknowledgement.class)))
+                .filter(exchange -> handles.size() > 1)
+                .multicast()
+                .process(exchange -> {
+                    if (handles.size() == 2) {
+                        throwErrorOnOne(exchange);
+                    }
+                })
+                .end()
+                .process(exchange -> handles.forEach(Acknowledgement::ack)));
+        endpoint(uri).awaitCompletion(PATIENCE);
+
+        assertThat(nextBodies(received.size())).containsExactlyInAnyOrder(0, 1, 1, 2);
+    }
+
+    @ParameterizedTest
+    @ValueSource(booleans = {false, true})
+    void anErrorInACopyLeavesAPolledMessageUnacknowledged(boolean manual) throws Exception {
         send("stream-log:polled", 1, 2);
         assertStopsAtOne(uri -> routes -> routes.from(uri)
                 .filter(routes.body().isEqualTo(1))
-                .pollEnrich("stream-log:polled?consumer-name=p&retry-delay=1ms", PATIENCE.toMillis())
+                .pollEnrich(
+                        "stream-log:polled?consumer-name=p&retry-delay=1ms" + (manual ? "&ack=manual" : ""),
+                        PATIENCE.toMillis())
                 .multicast()
-                .process(FailuresTest::throwErrorOnOne));
+                .process(FailuresTest::throwErrorOnOne)
+                .end()
+                .filter(routes.header(StreamLogConstants.ACK).isNotNull())
+                .process(exchange -> exchange.getMessage()
+                        .getHeader(StreamLogConstants.ACK, Acknowledgement.class)
+                        .ack()));
 
         assertThat(position("polled", "p")).isZero();
     }

@@ -77,11 +77,11 @@ final class ConsumerSession implements MonitoredConsumer {
         return subscription;
     }
 
-    /** Fills an exchange from a delivery. */
-    void fill(Exchange exchange, Delivery delivery, Endpoint endpoint) {
+    /** Fills an exchange from a delivery. {@code routed} is the exchange whose outcome stands for it. */
+    void fill(Exchange exchange, Exchange routed, Delivery delivery, Endpoint endpoint) {
         mapper.fill(exchange, delivery, endpoint);
         if (mapper.config().manualAck()) {
-            exchange.getIn().setHeader(StreamLogConstants.ACK, new ManualAck(delivery, exchange));
+            exchange.getIn().setHeader(StreamLogConstants.ACK, new ManualAck(delivery, routed));
         }
     }
 
@@ -270,17 +270,20 @@ final class ConsumerSession implements MonitoredConsumer {
     private final class ManualAck implements Acknowledgement {
         private final Delivery delivery;
         private final Exchange exchange;
+        private final String exchangeId;
 
         ManualAck(Delivery delivery, Exchange exchange) {
             this.delivery = delivery;
             this.exchange = exchange;
+            this.exchangeId = exchange.getExchangeId();
         }
 
         @Override
         public void ack() {
             // After an Error in a copy of the exchange, the route runs on as if that step had succeeded.
             Throwable uncaught = uncaughtOf(exchange);
-            if (uncaught == null) {
+            // A pooled exchange with another id has gone on to another message.
+            if (uncaught == null || !exchangeId.equals(exchange.getExchangeId())) {
                 settle(delivery, true, null);
             } else {
                 nack(uncaught);

@@ -181,7 +181,7 @@ final class Dispatcher {
             exchange = consumer.createExchange(false);
             mapper.streams().deadLetters().track(exchange);
             try {
-                session.fill(exchange, delivery, consumer.getEndpoint());
+                session.fill(exchange, exchange, delivery, consumer.getEndpoint());
             } catch (RuntimeException e) {
                 exchange.setException(e);
             }

@@ -67,9 +67,10 @@ public final class StreamLogPollingConsumer extends PollingConsumerSupport imple
         Exchange received = null;
         try {
             received = getEndpoint().createExchange();
-            session.fill(received, delivery, getEndpoint());
+            Exchange routed = polling != null ? polling : received;
+            session.fill(received, routed, delivery, getEndpoint());
             // Not left to pollEnrich, which hands completions over only if the aggregation succeeds.
-            settleWith(polling != null ? polling : received, polling != null, session, delivery);
+            settleWith(routed, polling != null, session, delivery);
             return received;
         } catch (RuntimeException | Error e) {
             // As in a route, only an exception from mapping the message counts as an attempt.
