@@ -50,8 +50,14 @@ public record SegmentFolder(Path path, long firstOffset) {
 
     /** Returns the offset that a folder name stands for, or -1 for a stray name. */
     public static long offsetOf(String name) {
-        if (name.length() != DIGITS || !name.chars().allMatch(digit -> digit >= '0' && digit <= '9')) {
+        if (name.length() != DIGITS) {
             return -1;
+        }
+        // No lambda: this can first run while the heap is exhausted, and a failed link is never tried again.
+        for (int i = 0; i < DIGITS; i++) {
+            if (name.charAt(i) < '0' || name.charAt(i) > '9') {
+                return -1;
+            }
         }
         try {
             return Long.parseLong(name);
