@@ -49,6 +49,7 @@ public final class SpikeVictim {
     private final StreamWriter writer;
     private final Subscription subscription;
     private volatile boolean stopped;
+    private volatile Throwable lastSendFailure;
 
     private SpikeVictim(Path directory, String sync) {
         this.directory = directory;
@@ -129,7 +130,14 @@ public final class SpikeVictim {
     /** Waits until a segment's worth of messages has been sent, delivered and deleted. */
     private void awaitProgress() {
         long end = log.nextOffset();
-        eventually("sending, delivery and retention").until(() -> log.firstOffset() > end);
+        try {
+            eventually("sending, delivery and retention").until(() -> log.firstOffset() > end);
+        } catch (RuntimeException e) {
+            if (lastSendFailure != null) {
+                e.addSuppressed(lastSendFailure);
+            }
+            throw e;
+        }
     }
 
     private void send(int sender) {
@@ -138,6 +146,7 @@ public final class SpikeVictim {
                 enter(acknowledged, writer.append(Payloads.of(id)).offset(), id);
                 sends.incrementAndGet();
             } catch (RuntimeException | Error e) {
+                lastSendFailure = e;
                 failures.incrementAndGet();
             }
             LockSupport.parkNanos(PAUSE_NANOS);
