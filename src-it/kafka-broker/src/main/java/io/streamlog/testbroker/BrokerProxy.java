@@ -19,12 +19,15 @@ import java.util.function.IntPredicate;
 public final class BrokerProxy implements AutoCloseable {
     /** The number of the request that carries records. */
     public static final int PRODUCE = 0;
+    /** The number of the request that asks a partition's leader for an offset. */
+    public static final int LIST_OFFSETS = 2;
     /** The number of the request that commits or aborts a transaction. */
     public static final int END_TRANSACTION = 26;
 
     private final int brokerPort;
     private final ServerSocket server;
     private final Set<Socket> sockets = ConcurrentHashMap.newKeySet();
+    private final Set<Socket> silenced = ConcurrentHashMap.newKeySet();
     private volatile boolean down;
     private volatile IntPredicate unanswered = request -> false;
 
@@ -52,6 +55,11 @@ public final class BrokerProxy implements AutoCloseable {
     /** Lets requests of one type reach the broker, and from then on drops the answers on their connections. */
     public void dropAnswersTo(int requestType) {
         unanswered = request -> request == requestType;
+    }
+
+    /** Returns whether a connection that is open has stopped getting answers. */
+    public boolean dropsAnswers() {
+        return !silenced.isEmpty();
     }
 
     /** Forwards everything again. */
@@ -86,6 +94,7 @@ public final class BrokerProxy implements AutoCloseable {
         sockets.remove(socket);
         try {
             socket.close();
+            silenced.remove(socket);
         } catch (IOException e) {
             throw new UncheckedIOException(e);
         }
@@ -124,7 +133,6 @@ public final class BrokerProxy implements AutoCloseable {
 
     private final class Connection {
         private final Socket client;
-        private volatile boolean dropsAnswers;
 
         Connection(Socket client) {
             this.client = client;
@@ -138,7 +146,7 @@ public final class BrokerProxy implements AutoCloseable {
                 while (true) {
                     byte[] frame = readFrame(client);
                     if (unanswered.test(ByteBuffer.wrap(frame).getShort(4))) {
-                        dropsAnswers = true;
+                        silenced.add(client);
                     }
                     broker.getOutputStream().write(frame);
                 }
@@ -152,7 +160,7 @@ public final class BrokerProxy implements AutoCloseable {
                 while (true) {
                     String frame = new String(readFrame(broker), ISO_8859_1)
                             .replace(onTheWire(brokerPort), onTheWire(server.getLocalPort()));
-                    if (!dropsAnswers) {
+                    if (!silenced.contains(client)) {
                         client.getOutputStream().write(frame.getBytes(ISO_8859_1));
                     }
                 }

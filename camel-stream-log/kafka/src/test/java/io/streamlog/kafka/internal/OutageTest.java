@@ -22,6 +22,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.concurrent.FutureTask;
 import java.util.concurrent.atomic.AtomicBoolean;
+import org.apache.kafka.clients.admin.NewPartitions;
 import org.apache.kafka.clients.producer.ProducerInterceptor;
 import org.apache.kafka.clients.producer.ProducerRecord;
 import org.apache.kafka.clients.producer.RecordMetadata;
@@ -30,6 +31,8 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 import org.junit.jupiter.api.parallel.Execution;
 import org.junit.jupiter.api.parallel.ExecutionMode;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** These mostly wait, so they do so together. A send that outlasted its block-timeout would wait until the test's own. */
 @Execution(ExecutionMode.CONCURRENT)
@@ -90,6 +93,39 @@ class OutageTest {
         proxy.restore();
         assertThat(waiting.get().offset()).isEqualTo(1);
         assertThat(kafka.values("s")).containsExactly("before", "during");
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"absent", "created", "recreated", "grown"})
+    void nothingIsSentUntilTheLeadersOfNewPartitionsAnswer(String topic) throws Exception {
+        StreamLog stream = stream("block-timeout=2m");
+        if (topic.equals("recreated") || topic.equals("grown")) {
+            stream.writer();
+        }
+        proxy.dropAnswersTo(BrokerProxy.LIST_OFFSETS);
+        switch (topic) {
+            case "created" -> kafka.createTopic("s", 1, Map.of());
+            case "recreated" -> {
+                kafka.deleteTopic("s");
+                kafka.createTopic("s", 1, Map.of());
+                eventually().until(proxy::dropsAnswers);
+            }
+            case "grown" -> {
+                TestKafka.admin().createPartitions(Map.of(kafka.prefix + "s", NewPartitions.increaseTo(2)));
+                eventually().until(proxy::dropsAnswers);
+            }
+            default -> {}
+        }
+
+        FutureTask<Receipt> send = new FutureTask<>(() -> stream.writer().append(Message.of("m")));
+        new Thread(send).start();
+        eventually().until(() -> proxy.dropsAnswers() || send.isDone());
+        assertThat(kafka.records("s")).isEmpty();
+
+        proxy.cut();
+        proxy.restore();
+        send.get();
+        assertThat(kafka.values("s")).containsExactly("m");
     }
 
     @Test

@@ -91,6 +91,9 @@ final class TopicSetup {
         } else if (!provisional) {
             configs.surprises(settings, internal).forEach(surprise -> warn("The " + topic + " " + surprise));
         }
+        if (before == null || replaced || before.info().partitions() != info.partitions()) {
+            awaitLeaders(info);
+        }
         TopicState state = new TopicState(info, configs, own ? ownConfigs : null, settings, provisional);
         last = state;
         return state;
@@ -132,11 +135,20 @@ final class TopicSetup {
                 throw e;
             }
         }
-        TopicInfo created = awaitPropagation(topic::describe);
-        // Only a leader answers this. One that is not ready refuses a producer's first batch, and may then store the
-        // next ones, since it takes any sequence number from a producer that it does not know.
-        awaitPropagation(() -> topic.offsets(created.partitions(), OffsetSpec.latest()));
-        return created;
+        return awaitPropagation(topic::describe);
+    }
+
+    /**
+     * Anyone may have just created the partitions. A leader that is not ready refuses a producer's first batch, and may then
+     * store the next ones, since it takes any sequence number from a producer that it does not know.
+     */
+    private void awaitLeaders(TopicInfo info) {
+        // A partition with no leader is offline, not new, and must not hold up sends to the others.
+        if (info.leastInSync() > 0) {
+            // Only a leader answers this, and the client asks until it does. For the latest offset, a leader that was
+            // just elected would wait for its followers too.
+            awaitPropagation(() -> topic.offsets(info.partitions(), OffsetSpec.earliest()));
+        }
     }
 
     /** A send to a deleted topic has the broker create it with no config of its own, so with seven days' retention. */
