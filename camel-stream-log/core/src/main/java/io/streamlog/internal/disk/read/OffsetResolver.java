@@ -118,8 +118,22 @@ public final class OffsetResolver {
         if (tail != null || state.isClean()) {
             return written();
         }
-        // Another process is writing, or has died: follow the records from the flushed offset for as long as they hold.
-        long end = state.flushedOffset();
+        long end = walkFrom(state.flushedOffset());
+        // A rewrite may have cut that walk short, but only below the flushed offset.
+        long flushed = flushedIfPacked();
+        if (flushed > end) {
+            // That flush may have begun before this call. Any later one covers all that was written then.
+            end = walkFrom(flushed);
+            end = Math.max(end, flushedIfPacked());
+        }
+        // A writer that has opened in this JVM meanwhile may have written more than it has published to readers.
+        LogTail opened = LocalLog.tailOf(stream);
+        return opened == null ? end : Math.min(end, opened.nextOffset());
+    }
+
+    /** Another process is writing, or has died: follows the records from a flushed offset for as long as they hold. */
+    private long walkFrom(long flushed) throws IOException {
+        long end = flushed;
         List<SegmentFolder> segments = segments();
         SegmentFolder segment = floor(segments, end);
         if (segment == null && !segments.isEmpty()) {
@@ -135,14 +149,15 @@ public final class OffsetResolver {
             SegmentFolder following = stream.segmentAt(end);
             segment = end > segment.firstOffset() && following.hasData() ? following : null;
         }
-        // A rewrite may have cut that walk short, but only below the flushed offset.
-        StreamState after = stream.readState();
-        if (after.packed() && after.id().equals(state.id()) && after.epoch() == state.epoch()) {
-            end = Math.max(end, after.flushedOffset());
-        }
-        // A writer that has opened in this JVM meanwhile may have written more than it has published to readers.
-        LogTail opened = LocalLog.tailOf(stream);
-        return opened == null ? end : Math.min(end, opened.nextOffset());
+        return end;
+    }
+
+    /** Returns how much of what was written up to this resolver's epoch is flushed by now, or 0 if nothing has been rewritten. */
+    private long flushedIfPacked() throws IOException {
+        StreamState now = stream.readState();
+        return now.packed() && now.id().equals(state.id())
+                ? now.epochs().pullBack(state.epoch(), now.flushedOffset())
+                : 0;
     }
 
     /** Returns where the last {@code count} messages start. Holes do not count. */

@@ -6,13 +6,17 @@ import static io.streamlog.Streams.snapshot;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.streamlog.Message;
+import io.streamlog.Progress;
 import io.streamlog.StoreFixture;
+import io.streamlog.StreamStore;
+import io.streamlog.StreamWriter;
 import io.streamlog.internal.disk.fs.Disk;
 import io.streamlog.internal.disk.segment.WholeBatches;
 import io.streamlog.internal.disk.state.StreamFolder;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import org.junit.jupiter.api.AfterEach;
@@ -50,6 +54,28 @@ class OffsetResolverTest extends StoreFixture {
         open(builder("io=file", crashed)).stream("orders").writer().append(Message.of("third"));
 
         assertThat(ends).containsExactly(2L);
+        assertThat(resolver.nextOffset()).isEqualTo(3);
+    }
+
+    @Test
+    void theEndIncludesWhatFollowsASegmentThatWasFlushedAndRewrittenMeanwhile(@TempDir Path other) throws IOException {
+        StreamStore store = open("compact=true&sync-interval=1h&tombstone-age=1s");
+        StreamWriter writer = store.stream("orders").writer();
+        writer.append(Message.of("kept").withKey("a"));
+        writer.append(Message.of(null).withKey("b"));
+        Path state = directory.resolve("orders").resolve(StreamFolder.STATE_FILE);
+        byte[] beforeFlush = Files.readAllBytes(state);
+        clock.advance(Duration.ofSeconds(1));
+        store.admin().compact("orders", Progress.NONE);
+        writer.append(Message.of("unflushed").withKey("c"));
+        // The copy has no writer in this JVM, like the stream of another process.
+        snapshot(directory.resolve("orders"), other);
+        StreamFolder stream = new StreamFolder("orders", other.resolve("orders").toRealPath());
+
+        Files.write(stream.stateFile(), beforeFlush);
+        OffsetResolver resolver = new OffsetResolver(stream, new WholeBatches());
+        Files.write(stream.stateFile(), Files.readAllBytes(state));
+
         assertThat(resolver.nextOffset()).isEqualTo(3);
     }
 }
