@@ -8,7 +8,9 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.time.Instant;
 import java.util.List;
+import java.util.concurrent.atomic.AtomicBoolean;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -278,6 +280,82 @@ class CompactedReadingTest extends CompactionFixture {
 
         assertThat(offsets(read(open(builder("", elsewhere)).stream("state"), ALL)))
                 .containsExactly(1L, 2L, 4L, 5L);
+    }
+
+    @Test
+    void aReaderOfACopyIsToldOfADeletionThatItMissesThere(@TempDir Path elsewhere) {
+        start("segment-messages=1");
+        send("a=1", "x=1", "x");
+        clock.advance(TOMBSTONE_AGE);
+        compact();
+        send("a");
+        store.admin().copy("state", elsewhere, Position.first(), Position.end(), Progress.NONE);
+        StreamStore copy = open(builder("", elsewhere));
+        StreamReader reader = copy.stream("state").read(ALL);
+        assertThat(reader.next().body()).isEqualTo("1");
+        clock.advance(TOMBSTONE_AGE);
+
+        copy.admin().compact("state", Progress.NONE);
+
+        assertThatThrownBy(reader::next).isInstanceOf(GapException.class).hasMessageContaining("tombstone-age");
+    }
+
+    @ParameterizedTest
+    @ValueSource(booleans = {false, true})
+    void aRangeIsNotToldOfADeletionInASegmentAfterItsEnd(boolean endsAtATime) {
+        Instant end = writeAHoleAndThenADeletion();
+        StreamReader reader = log.read(ALL.withUntil(endsAtATime ? Position.timestamp(end) : Position.offset(3)));
+        assertThat(reader.next().offset()).isZero();
+        assertThat(reader.next().offset()).isEqualTo(1);
+
+        compact();
+
+        assertThat(reader.next()).isNull();
+        assertThat(logs.ownWarnings()).doesNotContain("deletions");
+    }
+
+    @ParameterizedTest
+    @ValueSource(booleans = {false, true})
+    void aRangeIsToldOfADeletionAtItsLastOffset(boolean endsAtATime) {
+        Instant end = writeAHoleAndThenADeletion().plusMillis(1);
+        StreamReader reader = log.read(ALL.withUntil(endsAtATime ? Position.timestamp(end) : Position.offset(4)));
+        reader.next();
+        reader.next();
+
+        compact();
+
+        assertThatThrownBy(reader::next).isInstanceOf(GapException.class);
+    }
+
+    @Test
+    void aCopyOfARangeDoesNotFailForADeletionInASegmentAfterItsEnd(@TempDir Path elsewhere) {
+        writeAHoleAndThenADeletion();
+        AtomicBoolean compacted = new AtomicBoolean();
+
+        store.admin().copy("state", elsewhere, Position.first(), Position.offset(3), (bytes, total) -> {
+            if (bytes > 0 && !compacted.getAndSet(true)) {
+                compact();
+            }
+        });
+
+        assertThat(offsets(read(open(builder("", elsewhere)).stream("state"), ALL)))
+                .containsExactly(0L, 1L);
+    }
+
+    /**
+     * Writes two segments that are too full to merge. Compaction will empty offset 2, the last of the first, and remove the
+     * tombstone at 3, whose time this returns.
+     */
+    private Instant writeAHoleAndThenADeletion() {
+        start("segment-messages=3");
+        // More than a reader buffers, and than a copy takes between two reports.
+        String large = "1".repeat(300_000);
+        send("a=" + large, "b=1", "c=" + large);
+        clock.advance(Duration.ofSeconds(1));
+        Instant time = clock.instant();
+        send("z", "c=2", "d=1");
+        clock.advance(TOMBSTONE_AGE);
+        return time;
     }
 
     /** It has read {@code a=1}. Next come the holes of two deletions, and {@code c}. */

@@ -29,6 +29,9 @@ public interface Cursor {
         throw new UnsupportedOperationException("This cursor follows a replaced stream by itself.");
     }
 
+    /** Says where the range ends, for now, so that deletions beyond it need not be reported as {@link ReadResult.Missed}. */
+    default void endAt(long untilOffset, long untilTime) {}
+
     /** Goes on after {@link ReadResult.Missed}. */
     default void acceptMissedDeletions() {}
 

@@ -85,6 +85,7 @@ public final class RangeReader {
                     time.isPresent() ? NEVER : log.resolve(partition, until).offset();
         }
         this.cursor = session.open(partition, start);
+        cursor.endAt(untilOffset, untilTime);
     }
 
     /** Returns how warnings start that are about one of several partitions. */
@@ -104,6 +105,7 @@ public final class RangeReader {
     /** Goes on to a later end, with nothing counted as skipped. That spares a new reader its seek. */
     public void continueUntil(long offset) {
         untilOffset = offset;
+        cursor.endAt(offset, untilTime);
         skipped = 0;
         unreportedSkips = 0;
     }

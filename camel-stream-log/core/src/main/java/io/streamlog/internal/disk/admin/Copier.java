@@ -119,6 +119,7 @@ final class Copier {
         ProgressCounter counter = new ProgressCounter(progress, (long) ((double) source.bytes() * share / count));
         long next = records.offset();
         while (next < until || extendEnd()) {
+            records.endAt(until, Long.MAX_VALUE);
             RecordView record = records.peek();
             SegmentMetadata packed = records.packedSegment();
             boolean compress = settings.compress() || (packed != null && packed.isCompressed());

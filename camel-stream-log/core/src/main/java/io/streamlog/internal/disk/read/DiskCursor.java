@@ -64,6 +64,11 @@ public final class DiskCursor implements Cursor {
     }
 
     @Override
+    public void endAt(long untilOffset, long untilTime) {
+        records.endAt(untilOffset, untilTime);
+    }
+
+    @Override
     public void acceptMissedDeletions() {
         records.acceptMissedDeletions();
     }

@@ -44,6 +44,8 @@ public final class LogCursor {
     private final DeletionWatch deletions;
     private LogPosition origin;
     private long position;
+    private long untilOffset = Long.MAX_VALUE;
+    private long untilTime = Long.MAX_VALUE;
     private boolean truncated;
 
     /** Whether the record cursor may be ahead of the position: a record was not consumed, or a read was interrupted. */
@@ -125,6 +127,15 @@ public final class LogCursor {
         loss = null;
     }
 
+    /**
+     * Keeps the segments that start at or after either bound out of {@link #missedDeletions}. From the offset on, {@link #peek}
+     * finds nothing more, until it is raised.
+     */
+    public void endAt(long offset, long time) {
+        untilOffset = offset;
+        untilTime = time;
+    }
+
     /** Returns whether a {@link #peek} has passed a removed tombstone, whose key an earlier one may have returned. */
     public boolean missedDeletions() {
         return deletions.hasMissed();
@@ -181,7 +192,7 @@ public final class LogCursor {
     }
 
     private @Nullable RecordView find() throws IOException {
-        while (loss == null && mayHaveMore()) {
+        while (loss == null && position < untilOffset && mayHaveMore()) {
             SegmentCursor current = cursor;
             if (current == null) {
                 if (!locate()) {
@@ -190,8 +201,8 @@ public final class LogCursor {
                 continue;
             }
             RecordView record = current.next();
-            if (current.header().packed()) {
-                passHole(record == null ? current.nextOffset() : record.offset());
+            if (current instanceof PackedCursor packed) {
+                passHole(packed.metadata(), record == null ? current.nextOffset() : record.offset());
             }
             if (record == null) {
                 if (!resolveMissingRecord(current)) {
@@ -212,9 +223,11 @@ public final class LogCursor {
     }
 
     /** Moves over offsets whose messages compaction has removed. */
-    private void passHole(long until) throws IOException {
+    private void passHole(SegmentMetadata segment, long until) throws IOException {
         if (until > position) {
-            deletions.onHole(Objects.requireNonNull(stream), position, mark.purgedUntil());
+            if (segment.firstTimestamp() < untilTime) {
+                deletions.onHole(Objects.requireNonNull(stream), position, mark.purgedUntil());
+            }
             position = until;
         }
     }
