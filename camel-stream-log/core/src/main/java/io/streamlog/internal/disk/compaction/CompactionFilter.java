@@ -7,22 +7,23 @@ import io.streamlog.internal.disk.segment.CompactionMark;
 import io.streamlog.internal.disk.segment.SegmentMetadata;
 import java.io.IOException;
 import java.util.List;
+import org.jspecify.annotations.Nullable;
 
 /** Leaves out of one run the messages that have a newer one with their key, and the tombstones that are due. */
 final class CompactionFilter implements RecordFilter {
-    private final KeyMap newest;
+    private final @Nullable DirtyKeys newer;
     private final Purge purge;
-    private final KeyHasher hasher = new KeyHasher();
     private long compactedUntil = Long.MAX_VALUE;
     private long purgedUntil;
     private long contentBytes;
     private long tombstoneOffset = CompactionMark.NONE.tombstoneOffset();
     private long tombstoneTimestamp = CompactionMark.NONE.tombstoneTimestamp();
 
-    /** The map must hold every message from the section's first dirty offset up to {@code mappedUntil}. */
-    CompactionFilter(List<SegmentMetadata> run, KeyMap newest, long mappedUntil, Purge purge) {
-        this.newest = newest;
+    /** Takes the dirty keys of the run's section, or null for a mere merge. */
+    CompactionFilter(List<SegmentMetadata> run, @Nullable DirtyKeys newer, Purge purge) {
+        this.newer = newer;
         this.purge = purge;
+        long mappedUntil = newer == null ? 0 : newer.until();
         for (SegmentMetadata segment : run) {
             compactedUntil = Math.min(
                     compactedUntil, Math.max(mappedUntil, segment.mark().compactedUntil()));
@@ -43,16 +44,13 @@ final class CompactionFilter implements RecordFilter {
     }
 
     private boolean isLive(RecordView message) throws IOException {
-        if (!hasher.hash(message)) {
+        if (newer != null && newer.supersede(message)) {
+            return false;
+        }
+        if (!isTombstone(message)) {
             return true;
         }
         long offset = message.offset();
-        if (newest.get(hasher.high(), hasher.low()) > offset) {
-            return false;
-        }
-        if (!hasNullBody(message)) {
-            return true;
-        }
         if (purge.removes(offset, message.timestamp())) {
             purgedUntil = Math.max(purgedUntil, offset + 1);
             return false;
@@ -65,10 +63,11 @@ final class CompactionFilter implements RecordFilter {
     }
 
     /** A tombstone that is too large to load still deletes its key, but stays like any other message. */
-    private static boolean hasNullBody(RecordView message) {
+    private static boolean isTombstone(RecordView message) {
         try {
             return message.isLoaded()
-                    && EncodedKeys.hasNullBody(message.bytes(), message.contentStart(), message.end());
+                    && EncodedKeys.hasNullBody(message.bytes(), message.contentStart(), message.end())
+                    && EncodedKeys.keyLength(message.bytes(), message.contentStart(), message.end()) > 0;
         } catch (ValueReader.Malformed e) {
             return false;
         }

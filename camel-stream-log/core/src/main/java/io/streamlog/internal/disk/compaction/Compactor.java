@@ -29,7 +29,7 @@ public final class Compactor implements CompactionPolicy {
     /** Lets the key maps of all streams take a fifth of the heap. */
     public Compactor() {
         this(
-                (int) (Math.min(MAX_MAP_BYTES, Runtime.getRuntime().maxMemory() / 5) / KeyMap.MAX_BYTES_PER_KEY),
+                (int) (Math.min(MAX_MAP_BYTES, Runtime.getRuntime().maxMemory() / 5) / DirtyKeys.MAX_BYTES_PER_KEY),
                 RESERVED_IN_JVM);
     }
 
@@ -104,8 +104,7 @@ public final class Compactor implements CompactionPolicy {
                 continue;
             }
             for (List<SegmentMetadata> left = run; !left.isEmpty(); ) {
-                SegmentMetadata result =
-                        stream.rewrite(left, new CompactionFilter(left, keys.map(), keys.until(), purge));
+                SegmentMetadata result = stream.rewrite(left, new CompactionFilter(left, keys, purge));
                 if (result != null) {
                     after.add(result);
                     break;
@@ -132,8 +131,7 @@ public final class Compactor implements CompactionPolicy {
                 .map(MergePlan.Candidate::of)
                 .toList();
         for (List<SegmentMetadata> run : MergePlan.runs(clean, stream.settings())) {
-            if (run.size() > 1
-                    && stream.rewrite(run, new CompactionFilter(run, new KeyMap(0), 0, Purge.NOTHING)) == null) {
+            if (run.size() > 1 && stream.rewrite(run, new CompactionFilter(run, null, Purge.NOTHING)) == null) {
                 return false;
             }
         }

@@ -13,6 +13,7 @@ final class KeyMap {
 
     private static final int TABLE_BITS = 8;
     private static final int FIRST_SLOTS = 4;
+    private static final int LONGS_PER_CACHE_LINE = 8;
 
     /** The high half of the hash, the low half, and the offset plus one, which is 0 in a free slot. */
     private static final int SLOT = 3;
@@ -21,6 +22,10 @@ final class KeyMap {
     private final int[] sizes = new int[1 << TABLE_BITS];
     private final int maxKeys;
     private int keys;
+
+    /** Keeps the compiler from dropping the reads of {@link #prefetch}. */
+    @SuppressWarnings("UnusedVariable")
+    private long prefetched;
 
     KeyMap(int maxKeys) {
         this.maxKeys = maxKeys;
@@ -56,6 +61,21 @@ final class KeyMap {
         return previous;
     }
 
+    /**
+     * Reads the slots of the first {@code count} hashes into the processor's cache. Nothing here branches on what is read, so
+     * the misses overlap, which those of {@link #put} cannot.
+     */
+    void prefetch(long[] highs, long[] lows, int count) {
+        long sum = 0;
+        for (int i = 0; i < count; i++) {
+            long[] table = tables[tableOf(highs[i])];
+            int at = homeOf(table, lows[i]);
+            // Probing often runs into the next line.
+            sum += table[at] + table[Math.min(at + LONGS_PER_CACHE_LINE, table.length - 1)];
+        }
+        prefetched = sum;
+    }
+
     long heapBytes() {
         long longs = 0;
         for (long[] table : tables) {
@@ -68,9 +88,13 @@ final class KeyMap {
         return (int) (high >>> (Long.SIZE - TABLE_BITS));
     }
 
+    private static int homeOf(long[] table, long low) {
+        return (int) (((low >>> Integer.SIZE) * (table.length / SLOT)) >>> Integer.SIZE) * SLOT;
+    }
+
     /** Returns where the hash is, or else the free slot where it belongs. */
     private static int find(long[] table, long high, long low) {
-        int at = (int) (((low >>> Integer.SIZE) * (table.length / SLOT)) >>> Integer.SIZE) * SLOT;
+        int at = homeOf(table, low);
         while (table[at + 2] != 0 && (table[at] != high || table[at + 1] != low)) {
             at = at + SLOT == table.length ? 0 : at + SLOT;
         }

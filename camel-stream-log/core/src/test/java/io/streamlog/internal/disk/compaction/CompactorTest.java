@@ -78,6 +78,24 @@ class CompactorTest {
         assertThat(compactor.dueMillis(stream)).isEqualTo(Long.MAX_VALUE);
     }
 
+    /** A map of five keys has flags for only some of these offsets, and one of three fills within a group. */
+    @ParameterizedTest
+    @ValueSource(ints = {3, 5, 1000})
+    void aLongSegmentOfFewKeysKeepsTheNewestOfEachAndThoseWithoutOne(int maxKeys) throws IOException {
+        MemoryRewrites stream = new MemoryRewrites(folder, "tombstone-age=1s");
+        stream.seal(IntStream.range(0, 300)
+                .mapToObj(
+                        n -> n % 100 == 7 ? Message.of(null) : Message.of("k" + (n < 150 ? n % 2 : n % 4), Map.of(), n))
+                .toList());
+        stream.now += 1000;
+
+        exhaust(new Compactor(maxKeys), stream);
+
+        assertThat(stream.messages())
+                .extracting(StoredMessage::offset)
+                .containsExactly(7L, 107L, 207L, 296L, 297L, 298L, 299L);
+    }
+
     @ParameterizedTest
     @ValueSource(ints = {100, 400})
     void theWorkIsLinearEvenIfEveryKeyIsNew(int segments) throws IOException {
