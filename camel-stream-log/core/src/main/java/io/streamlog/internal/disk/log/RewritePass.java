@@ -28,6 +28,8 @@ final class RewritePass implements Rewrites {
     private static final Duration BACKGROUND_WAIT = Duration.ofSeconds(3);
     /** A draft leaves a quarter of its segment, and at most this much, to the senders of other processes, which cannot take its space away. */
     private static final long MAX_HEADROOM = 1 << 20;
+    /** Takes a fraction of a millisecond to compress. */
+    private static final long YIELD_BYTES = 32 << 10;
 
     private final SegmentRewriter rewriter;
     private final LogWriter writer;
@@ -132,11 +134,24 @@ final class RewritePass implements Rewrites {
         return packed;
     }
 
-    /** Rewrites a segment with all its messages. */
-    void compress(SegmentMetadata segment) throws IOException {
+    /**
+     * Rewrites a segment with all its messages.
+     *
+     * @param yields whether to keep offering the core to other threads. With no core idle, they would otherwise wait for the
+     *     end of its time slice, or take a sender's.
+     */
+    void compress(SegmentMetadata segment, boolean yields) throws IOException {
         RecordFilter all = new RecordFilter() {
+            private long bytesSinceYield;
+
             @Override
+            @SuppressWarnings("ThreadPriorityCheck") // Linux ignores the priorities of Java's threads.
             public boolean keeps(RecordView message) {
+                bytesSinceYield += message.length();
+                if (yields && bytesSinceYield >= YIELD_BYTES) {
+                    bytesSinceYield = 0;
+                    Thread.yield();
+                }
                 return true;
             }
 

@@ -165,7 +165,7 @@ final class SegmentRewriter implements Runnable {
             }
             for (SegmentMetadata segment : pass.segments()) {
                 if (needsCompression(segment, pass.settings())) {
-                    pass.compress(segment);
+                    pass.compress(segment, false);
                 }
             }
             if (writer.isClosed()) {
@@ -271,7 +271,7 @@ final class SegmentRewriter implements Runnable {
     /** Returns whether there is work now. */
     private boolean examine(RewritePass pass) throws IOException {
         List<SegmentMetadata> ready = pass.segments();
-        if (nextToCompress(ready, pass.settings()) != null) {
+        if (!toCompress(ready, pass.settings()).isEmpty()) {
             dueMillis = Long.MIN_VALUE;
         } else {
             dueMillis = pass.settings().compact() ? policy.dueMillis(pass) : Long.MAX_VALUE;
@@ -292,9 +292,12 @@ final class SegmentRewriter implements Runnable {
             FullDisk.checkFreeSpace(stream.path(), Disk.PAGE, pass.settings());
             more = policy.pass(pass, false);
         }
-        SegmentMetadata plain = nextToCompress(pass.segments(), pass.settings());
-        if (plain != null) {
-            pass.compress(plain);
+        List<SegmentMetadata> plain = toCompress(pass.segments(), pass.settings());
+        if (!plain.isEmpty()) {
+            // Newest first. A rewriter that is behind would otherwise spend its time on what retention is about to
+            // delete.
+            // Nor does it then yield, which on a busy machine costs it most of its share.
+            pass.compress(plain.get(plain.size() - 1), plain.size() == 1);
             more = true;
         }
         if (warned) {
@@ -304,14 +307,10 @@ final class SegmentRewriter implements Runnable {
         return more || endOf(pass.segments()) > endBefore;
     }
 
-    /** Newest first. A rewriter that is behind would otherwise spend its time on what retention is about to delete. */
-    private @Nullable SegmentMetadata nextToCompress(List<SegmentMetadata> ready, StreamSettings settings) {
-        for (int i = ready.size() - 1; i >= 0; i--) {
-            if (needsCompression(ready.get(i), settings)) {
-                return ready.get(i);
-            }
-        }
-        return null;
+    private List<SegmentMetadata> toCompress(List<SegmentMetadata> ready, StreamSettings settings) {
+        return ready.stream()
+                .filter(segment -> needsCompression(segment, settings))
+                .toList();
     }
 
     private boolean needsCompression(SegmentMetadata segment, StreamSettings settings) {
