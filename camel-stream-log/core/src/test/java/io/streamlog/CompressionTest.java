@@ -115,7 +115,7 @@ class CompressionTest extends RewriteFixture {
     }
 
     @Test
-    @DisabledOnOs(OS.WINDOWS)
+    @DisabledOnOs(value = OS.WINDOWS, disabledReason = "runs du")
     void maxBytesCountsWhatTheSegmentsThenTakeAndBoundsTheDiskUsage() throws Exception {
         StreamStore store = open("max-bytes=256KiB&segment-bytes=128KiB&compress=true&sync-interval=10ms");
         long plainBytes = 0;

@@ -82,7 +82,7 @@ class RewriteLimitsTest extends RewriteFixture {
     }
 
     @Test
-    @DisabledOnOs(OS.WINDOWS)
+    @DisabledOnOs(value = OS.WINDOWS, disabledReason = "runs du")
     void sendsDoNotTakeTheRoomOfAMergeBeforeItsOldFilesAreGone() throws Exception {
         StreamStore store = open(PLAIN + "&segment-bytes=128KiB");
         send(store, 1000);

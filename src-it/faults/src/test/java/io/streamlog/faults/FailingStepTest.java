@@ -2,13 +2,11 @@ package io.streamlog.faults;
 
 import static io.streamlog.faults.rig.Waiting.PATIENCE;
 import static io.streamlog.faults.rig.Waiting.eventually;
-import static java.util.stream.Collectors.partitioningBy;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.streamlog.Delivery;
 import io.streamlog.DiskFullException;
-import io.streamlog.Inspection;
 import io.streamlog.Position;
 import io.streamlog.Progress;
 import io.streamlog.StreamLog;
@@ -21,8 +19,6 @@ import io.streamlog.TrimMode;
 import io.streamlog.faults.rig.FailingDisk;
 import io.streamlog.faults.rig.Folders;
 import io.streamlog.faults.rig.Ledger;
-import io.streamlog.faults.rig.Rig;
-import io.streamlog.faults.rig.Rounds;
 import io.streamlog.faults.rig.Stores;
 import io.streamlog.internal.disk.chronicle.QueueLayout;
 import io.streamlog.internal.disk.fs.Disk;
@@ -30,18 +26,12 @@ import io.streamlog.internal.disk.segment.SegmentFolder;
 import io.streamlog.internal.disk.state.StreamFolder;
 import java.io.IOException;
 import java.io.RandomAccessFile;
-import java.nio.file.Files;
-import java.nio.file.Path;
 import java.time.Duration;
-import java.util.List;
-import java.util.Map;
 import java.util.concurrent.FutureTask;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.concurrent.atomic.AtomicReference;
-import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
-import org.junit.jupiter.api.extension.RegisterExtension;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
@@ -49,30 +39,15 @@ import org.junit.jupiter.params.provider.ValueSource;
  * Fails each create, write, truncate, flush, rename and delete of an operation in turn: as a disk does, with an {@link
  * Error}, and with a {@link RuntimeException}.
  */
-class FailingStepTest {
+class FailingStepTest extends FailingStepFixture {
     private static final String STREAM = "orders";
     private static final String SETTINGS = "segment-messages=5&segment-bytes=64KiB";
     private static final int MESSAGES = 13;
 
-    @RegisterExtension
-    final Rig rig = new Rig();
+    private Ledger ledger = new Ledger();
 
-    private Path root;
-    private Path home;
-    private Path elsewhere;
-    private Ledger ledger;
-    private FailingDisk disk;
-
-    /** Does some work with the disk failing, and checks what it has left. */
-    private interface Scenario {
-        void run(FailingDisk.Case planned) throws Exception;
-    }
-
-    @BeforeEach
-    void nameFolders() throws IOException {
-        root = rig.folder().resolve("case");
-        home = root.resolve("home");
-        elsewhere = root.resolve("elsewhere");
+    @Override
+    void prepareCase() {
         ledger = new Ledger();
     }
 
@@ -330,17 +305,7 @@ class FailingStepTest {
     void aCopyAppearsWholeOrNotAtAll() throws Exception {
         sweep("copying", 10, planned -> {
             seed();
-            boolean succeeded;
-            try (StreamStore store = Stores.open("", home);
-                    FailingDisk ignored = failAt(planned)) {
-                succeeded = disk.attemptDurably(
-                        () -> store.admin().copy(STREAM, elsewhere, Position.first(), Position.end(), Progress.NONE));
-            }
-            if (succeeded || Files.exists(elsewhere.resolve(STREAM))) {
-                try (StreamStore copy = Stores.open("", elsewhere)) {
-                    assertWorks(copy, Long.MAX_VALUE);
-                }
-            }
+            copyAndCheck(STREAM, planned, copy -> assertWorks(copy, Long.MAX_VALUE));
         });
     }
 
@@ -377,48 +342,9 @@ class FailingStepTest {
                 file.writeLong(0);
             }
             try (StreamStore store = Stores.open(SETTINGS, home)) {
-                try (FailingDisk ignored = failAt(planned)) {
-                    if (disk.attemptDurably(() -> store.admin().repair(STREAM, Progress.NONE))) {
-                        assertThat(store.admin().verify(STREAM, Progress.NONE).damage())
-                                .isEmpty();
-                    }
-                }
-                store.admin().repair(STREAM, Progress.NONE);
-                Inspection after = store.admin().verify(STREAM, Progress.NONE);
-                assertThat(after.damage()).isEmpty();
-                assertThat(after.messages()).isEqualTo(MESSAGES - 1);
+                repairAndCheck(store, STREAM, planned, MESSAGES - 1);
             }
         });
-    }
-
-    private void sweep(String operation, int brief, Scenario scenario) throws Exception {
-        run(scenario, FailingDisk.Case.NONE);
-        int failed = 0;
-        Map<Boolean, List<FailingDisk.Case>> byKind = disk.cases().stream()
-                .collect(partitioningBy(each -> each.fault().isUnchecked()));
-        for (List<FailingDisk.Case> cases : byKind.values()) {
-            for (FailingDisk.Case planned : Rounds.sample(cases, brief)) {
-                run(scenario, planned);
-                failed += disk.hasFailed() ? 1 : 0;
-            }
-        }
-        assertThat(failed).isPositive();
-        Rounds.report(failed + " failed steps while " + operation);
-    }
-
-    private void run(Scenario scenario, FailingDisk.Case planned) throws Exception {
-        Folders.delete(root);
-        ledger = new Ledger();
-        try {
-            scenario.run(planned);
-        } catch (AssertionError | RuntimeException | OutOfMemoryError e) {
-            throw new AssertionError(disk + ": " + e, e);
-        }
-    }
-
-    private FailingDisk failAt(FailingDisk.Case planned) {
-        disk = FailingDisk.at(planned);
-        return disk;
     }
 
     private void seed() {

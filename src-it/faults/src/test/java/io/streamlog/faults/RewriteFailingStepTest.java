@@ -4,7 +4,6 @@ import static io.streamlog.faults.rig.Rewriting.STREAM;
 import static io.streamlog.faults.rig.Waiting.eventually;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.streamlog.Inspection;
 import io.streamlog.Position;
 import io.streamlog.Progress;
 import io.streamlog.StreamLog;
@@ -16,7 +15,6 @@ import io.streamlog.faults.rig.Folders;
 import io.streamlog.faults.rig.Harm;
 import io.streamlog.faults.rig.KeyedHistory;
 import io.streamlog.faults.rig.Rewriting;
-import io.streamlog.faults.rig.Rig;
 import io.streamlog.faults.rig.Rounds;
 import io.streamlog.faults.rig.Stores;
 import io.streamlog.faults.rig.Writers;
@@ -34,36 +32,27 @@ import java.util.stream.IntStream;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
-import org.junit.jupiter.api.extension.RegisterExtension;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** Fails each disk step of a rewrite in turn, and each of the commands that work on rewritten segments. */
 @Tag(Writers.ONCE)
-class RewriteFailingStepTest {
+class RewriteFailingStepTest extends FailingStepFixture {
     private static final String SEGMENTS = "segment-messages=25&segment-bytes=64KiB&sync-interval=20ms";
     private static final int MESSAGES = 90;
 
-    @RegisterExtension
-    final Rig rig = new Rig();
-
     private Path pristine;
-    private Path root;
-    private Path home;
-    private Path elsewhere;
     private KeyedHistory history;
-    private FailingDisk disk;
-
-    private interface Scenario {
-        void run(FailingDisk.Case planned) throws Exception;
-    }
 
     @BeforeEach
-    void nameFolders() throws IOException {
+    void namePristine() throws IOException {
         pristine = rig.folder();
-        root = rig.folder().resolve("case");
-        home = root.resolve("home");
-        elsewhere = root.resolve("elsewhere");
+    }
+
+    @Override
+    void prepareCase() throws IOException {
+        Folders.copy(pristine, home);
+        history = new KeyedHistory();
     }
 
     @ParameterizedTest
@@ -73,7 +62,7 @@ class RewriteFailingStepTest {
         int expected = options.equals(Rewriting.COMPRESS)
                 ? MESSAGES
                 : KeyedHistory.mapOf(0, MESSAGES).size();
-        sweep("running compact with " + options, 10, planned -> {
+        sweep("running compact with " + options, 5, planned -> {
             try (StreamStore store = Stores.open("", home)) {
                 StreamLog log = store.stream(STREAM);
                 history.check(log, 0, MESSAGES);
@@ -142,20 +131,11 @@ class RewriteFailingStepTest {
     @Test
     void aCopyAppearsWholeOrNotAtAll() throws Exception {
         writeCompacted();
-        sweep("copying a compacted stream", 5, planned -> {
-            boolean succeeded;
+        sweep("copying a compacted stream", 3, planned -> {
             try (StreamStore store = Stores.open("", home)) {
                 history.check(store.stream(STREAM), 0, MESSAGES);
-                try (FailingDisk ignored = failAt(planned)) {
-                    succeeded = disk.attemptDurably(() ->
-                            store.admin().copy(STREAM, elsewhere, Position.first(), Position.end(), Progress.NONE));
-                }
             }
-            if (succeeded || Files.exists(elsewhere.resolve(STREAM))) {
-                try (StreamStore copy = Stores.open("", elsewhere)) {
-                    assertWorks(copy, 0);
-                }
-            }
+            copyAndCheck(STREAM, planned, copy -> assertWorks(copy, 0));
         });
     }
 
@@ -163,7 +143,7 @@ class RewriteFailingStepTest {
     void aMoveOrTrimAfterAnUnfinishedMergeLeavesAWholeStream() throws Exception {
         Rewriting.write(pristine, SEGMENTS, "compact=true", MESSAGES);
         haltAfterTheFirstMerge();
-        sweep("moving and trimming an unfinished merge", 8, planned -> {
+        sweep("moving and trimming an unfinished merge", 4, planned -> {
             try (StreamStore store = Stores.open("", home, elsewhere)) {
                 StreamLog log = store.stream(STREAM);
                 long merged = store.admin().describe(STREAM).segments().get(0).nextOffset();
@@ -186,19 +166,11 @@ class RewriteFailingStepTest {
         Path stream = pristine.resolve(STREAM);
         Path file = SegmentFolder.in(stream, 0).dataFile();
         new Harm(Harm.Kind.ZERO_REGION, stream.relativize(file), (int) Files.size(file) / 2).applyTo(stream);
-        sweep("repairing a compressed stream", 5, planned -> {
+        sweep("repairing a compressed stream", 3, planned -> {
             try (StreamStore store = Stores.open("", home)) {
                 long intact = store.admin().verify(STREAM, Progress.NONE).messages();
                 assertThat(intact).isBetween(1L, 599L);
-                try (FailingDisk ignored = failAt(planned)) {
-                    if (disk.attemptDurably(() -> store.admin().repair(STREAM, Progress.NONE))) {
-                        Rewriting.assertUndamaged(store);
-                    }
-                }
-                store.admin().repair(STREAM, Progress.NONE);
-                Inspection after = store.admin().verify(STREAM, Progress.NONE);
-                assertThat(after.damage()).isEmpty();
-                assertThat(after.messages()).isEqualTo(intact);
+                repairAndCheck(store, STREAM, planned, intact);
             }
         });
     }
@@ -207,7 +179,7 @@ class RewriteFailingStepTest {
     void aResetOfTheTimeThatFailsCanBeRepeated() throws Exception {
         writeCompacted();
         Instant past = Instant.parse("2020-01-01T00:00:00Z");
-        sweep("resetting the time of a compacted stream", 5, planned -> {
+        sweep("resetting the time of a compacted stream", 3, planned -> {
             try (StreamStore store = Stores.builder("", home)
                     .clock(Clock.fixed(past, ZoneOffset.UTC))
                     .open()) {
@@ -226,7 +198,7 @@ class RewriteFailingStepTest {
     /** Returns how many steps the command took. */
     private int compactWithADeletionAt(int step) throws IOException {
         Folders.delete(root);
-        Folders.copy(pristine, home);
+        prepareCase();
         Path oldest = SegmentFolder.in(home.resolve(STREAM), 0).path();
         AtomicInteger steps = new AtomicInteger();
         try (StreamStore store = Stores.open("", home)) {
@@ -240,7 +212,6 @@ class RewriteFailingStepTest {
             assertThat(Files.exists(oldest))
                     .as("whether the oldest folder exists")
                     .isEqualTo(step < 0);
-            history = new KeyedHistory();
             assertWorks(store, store.stream(STREAM).firstOffset());
         }
         return steps.get();
@@ -281,33 +252,5 @@ class RewriteFailingStepTest {
         history.check(log, first, MESSAGES);
         history.check(log, first, KeyedHistory.send(log, log.writer(), 3));
         Rewriting.assertUndamaged(store);
-    }
-
-    private void sweep(String operation, int brief, Scenario scenario) throws Exception {
-        run(scenario, FailingDisk.Case.NONE);
-        List<FailingDisk.Case> cases = Rounds.sample(disk.cases(), brief);
-        int failed = 0;
-        for (FailingDisk.Case planned : cases) {
-            run(scenario, planned);
-            failed += disk.hasFailed() ? 1 : 0;
-        }
-        assertThat(failed).isPositive();
-        Rounds.report(failed + " failed steps while " + operation);
-    }
-
-    private void run(Scenario scenario, FailingDisk.Case planned) throws Exception {
-        Folders.delete(root);
-        Folders.copy(pristine, home);
-        history = new KeyedHistory();
-        try {
-            scenario.run(planned);
-        } catch (AssertionError | RuntimeException | OutOfMemoryError e) {
-            throw new AssertionError(disk + ": " + e, e);
-        }
-    }
-
-    private FailingDisk failAt(FailingDisk.Case planned) {
-        disk = FailingDisk.at(planned);
-        return disk;
     }
 }
