@@ -28,7 +28,7 @@ public final class Benchmarks implements Callable<Integer> {
 
     private Benchmarks() {}
 
-    /** Exits with 1 if a measurement failed and 2 for wrong usage. A missed target is a result, not a failure. */
+    /** Exits with 1 if a measurement failed and 2 for wrong usage. */
     public static void main(String[] args) {
         System.exit(new CommandLine(new Benchmarks())
                 .setCaseInsensitiveEnumValuesAllowed(true)
@@ -81,6 +81,9 @@ public final class Benchmarks implements Callable<Integer> {
         switch (part) {
             case THROUGHPUT -> new PeerParts(run).throughput();
             case SYNC -> new PeerParts(run).sync();
+            case BATCHES -> new PeerParts(run).batches();
+            case IO -> new PeerParts(run).io();
+            case DEDUP -> new PeerParts(run).dedup();
             case END_TO_END -> new PeerParts(run).endToEnd();
             case LATENCY -> new PeerParts(run).latency();
             case CORE -> CorePart.measure(run);

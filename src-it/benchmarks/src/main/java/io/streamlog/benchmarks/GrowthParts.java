@@ -81,8 +81,8 @@ final class GrowthParts {
         // Long enough to include the look that each consumer takes for itself every 30 seconds.
         Request request = request(Probe.FILL, 30_000, options.scaled(100));
         run.announce("idle: " + request.count() + " consumers");
-        once(Probe.IDLE_WITH_WRITER, Growth.IDLE_WITH_WRITER, request);
-        once(Probe.IDLE_WITHOUT_WRITER, Growth.IDLE_WITHOUT_WRITER, request);
+        once(Probe.IDLE_WITH_WRITER, Row.Idle.SAME_PROCESS, request);
+        once(Probe.IDLE_WITHOUT_WRITER, Row.Idle.NO_WRITER, request);
     }
 
     void waiting() throws InterruptedException {

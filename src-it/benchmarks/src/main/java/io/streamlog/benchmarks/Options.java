@@ -36,7 +36,7 @@ final class Options {
     @Option(
             names = "--rounds",
             paramLabel = "N",
-            description = "Measured rounds. Default: 5, or 3 for slow peers and where no target is set.")
+            description = "Measured rounds. Default: 5, or 3 for slow peers and most other work.")
     @Nullable
     Integer rounds;
 
@@ -73,7 +73,13 @@ final class Options {
         require(rounds(1) >= 1, "--rounds", rounds(1), "1 or more");
         senders.forEach(count -> require(count >= 1 && count <= 1024, "--senders", count, "1 to 1024"));
         for (String size : sizes) {
-            require(Units.parseSize("--sizes", size) <= 512 << 10, "--sizes", size, "at most 512KiB");
+            long bytes = Units.parseSize("--sizes", size);
+            require(bytes <= 512 << 10, "--sizes", size, "at most 512KiB");
+            require(
+                    !parts.contains(Part.BATCHES) || (bytes >= Long.BYTES && bytes <= 64 << 10),
+                    "--sizes",
+                    size,
+                    "8 to 64KiB, or leave out the part batches");
         }
     }
 

@@ -7,6 +7,9 @@ import java.util.Locale;
 enum Part {
     THROUGHPUT,
     SYNC,
+    BATCHES,
+    IO,
+    DEDUP,
     END_TO_END,
     LATENCY,
     CORE,

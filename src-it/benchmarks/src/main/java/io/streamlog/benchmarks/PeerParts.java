@@ -26,7 +26,7 @@ final class PeerParts {
 
     /** A broker works in the background, so each has the machine to itself. */
     void throughput() throws IOException, InterruptedException {
-        heat(Peer.STREAM_LOG, Peer.SEDA, Peer.POOLED);
+        heat(Peer.STREAM_LOG, Peer.SEDA);
         heat(Peer.KAFKA);
         heat(Peer.ARTEMIS);
         heat(Peer.FILE);
@@ -38,25 +38,40 @@ final class PeerParts {
         heat(Peer.ARTEMIS_FSYNC);
     }
 
+    void batches() throws IOException, InterruptedException {
+        List<Integer> sizes = options.sizes.isEmpty() ? List.of(1024, 100) : options.bodySizes();
+        batches(sizes, chosen(Peer.STREAM_LOG, Peer.WRITES, Peer.SEDA));
+        batches(sizes, chosen(Peer.KAFKA));
+        batches(options.sizes.isEmpty() ? List.of(1024) : sizes, chosen(Peer.SYNC_ALWAYS, Peer.FDATASYNC));
+    }
+
+    void io() throws IOException, InterruptedException {
+        withOption(Part.IO, Request.THROUGHPUT, chosen(Peer.IO_MAPPED, Peer.IO_FILE));
+    }
+
+    void dedup() throws IOException, InterruptedException {
+        withOption(Part.DEDUP, Request.WITH_IDS, chosen(Peer.STREAM_LOG, Peer.DEDUP));
+    }
+
     void endToEnd() throws IOException, InterruptedException {
         List<Peer> peers = chosen(Peer.STREAM_LOG, Peer.SEDA);
         run.announce("end to end: " + peers);
         try (Heat heat = new Heat(run)) {
             for (Peer peer : peers) {
-                heat.warmUp(peer, live(Request.END_TO_END, 500), options.scaled(warmUpMillis(peer)));
+                heat.warmUp(peer, usual(Request.END_TO_END, 500), options.scaled(warmUpMillis(peer)));
             }
-            heat.measure(peers, options.rounds(5), peer -> live(Request.END_TO_END, 1100), Row.EndToEnd::new);
+            heat.measure(peers, options.rounds(5), peer -> usual(Request.END_TO_END, 1100), Row.EndToEnd::new);
         }
     }
 
     void latency() throws IOException, InterruptedException {
         List<Peer> peers = chosen(Peer.STREAM_LOG, Peer.SEDA);
-        Request request = live(Request.LATENCY, 1100);
+        Request request = usual(Request.LATENCY, 1100);
         run.announce("latency: " + peers);
         try (Heat heat = new Heat(run)) {
             for (Peer peer : peers) {
                 // At 10,000 a second alone, the compiler would be busy for most of the rounds.
-                heat.warmUp(peer, live(Request.END_TO_END, 500), options.scaled(warmUpMillis(peer)));
+                heat.warmUp(peer, usual(Request.END_TO_END, 500), options.scaled(warmUpMillis(peer)));
                 heat.warmUp(peer, request, options.scaled(warmUpMillis(peer)));
             }
             heat.measure(peers, options.rounds(5), peer -> request, Row.Latency::new);
@@ -71,6 +86,53 @@ final class PeerParts {
             onBroker(broker, 6_000, chosen(Peer.ON_KAFKA_WAITING, Peer.CAMEL_KAFKA_WAITING));
         }
         Disks.delete(directory);
+    }
+
+    private void batches(List<Integer> sizes, List<Peer> candidates) throws IOException, InterruptedException {
+        try (Heat heat = new Heat(run)) {
+            for (int size : sizes) {
+                Work work = new Work(size, 1);
+                boolean first = size == sizes.get(0);
+                // The limit and seda: are the yardsticks for 1 KiB.
+                List<Peer> peers = candidates.stream()
+                        .filter(peer -> first || !options.sizes.isEmpty() || !(peer.isBare() || peer == Peer.SEDA))
+                        .toList();
+                if (peers.isEmpty()) {
+                    continue;
+                }
+                run.announce("batches of " + work.size() + ": " + peers);
+                for (Peer peer : peers) {
+                    // The next size runs the same code.
+                    long warmUp = peer.isBare() ? 1000 : warmUpMillis(peer) / (first ? 1 : 3);
+                    heat.warmUp(peer, inBatches(peer, size, 400), options.scaled(warmUp));
+                }
+                heat.measure(
+                        peers,
+                        options.rounds(5),
+                        peer -> inBatches(peer, size, batchMillis(peer)),
+                        peer -> new Row.Batches(peer, work));
+            }
+        }
+    }
+
+    private Request inBatches(Peer peer, int size, long millis) {
+        String action = peer == Peer.SEDA ? Request.THROUGHPUT : Request.BATCHES;
+        return new Request(action, size, 1, options.scaled(millis), 0);
+    }
+
+    /** Batches can outrun the disk, which holds their sender back only after the first second. */
+    private static long batchMillis(Peer peer) {
+        return peer == Peer.STREAM_LOG || peer == Peer.WRITES ? 2200 : millis(peer);
+    }
+
+    private void withOption(Part part, String action, List<Peer> peers) throws IOException, InterruptedException {
+        run.announce(part + ": " + peers);
+        try (Heat heat = new Heat(run)) {
+            for (Peer peer : peers) {
+                heat.warmUp(peer, usual(action, 400), options.scaled(warmUpMillis(peer)));
+            }
+            heat.measure(peers, options.rounds(5), peer -> usual(action, millis(peer)), Row.WithOption::new);
+        }
     }
 
     private void onBroker(LocalBroker broker, long warmUpMillis, List<Peer> peers)
@@ -127,7 +189,7 @@ final class PeerParts {
         if (!options.sizes.isEmpty() || peer == Peer.STREAM_LOG || peer == Peer.SEDA) {
             return true;
         }
-        boolean extra = peer == Peer.POOLED || peer == Peer.NOTHING;
+        boolean extra = peer == Peer.NOTHING;
         return work.bodyBytes() == Work.USUAL.bodyBytes() && !(extra && work.senders() > 1);
     }
 
@@ -142,7 +204,8 @@ final class PeerParts {
     /** A round of stream-log spans its flush interval, or it would not pay for the flush. */
     private static long millis(Peer peer) {
         return switch (peer) {
-            case STREAM_LOG, POOLED, KAFKA, ON_KAFKA, CAMEL_KAFKA, ON_KAFKA_WAITING, CAMEL_KAFKA_WAITING -> 1100;
+            case STREAM_LOG, IO_MAPPED, IO_FILE, DEDUP -> 1100;
+            case KAFKA, ON_KAFKA, CAMEL_KAFKA, ON_KAFKA_WAITING, CAMEL_KAFKA_WAITING -> 1100;
             case ARTEMIS, ARTEMIS_FSYNC -> 800;
             case SEDA, FILE, SYNC_ALWAYS, FDATASYNC -> 500;
             case NOTHING, CHRONICLE, WRITES -> 300;
@@ -153,7 +216,7 @@ final class PeerParts {
         return new Request(Request.THROUGHPUT, work.bodyBytes(), work.senders(), options.scaled(millis), 0);
     }
 
-    private Request live(String action, long millis) {
+    private Request usual(String action, long millis) {
         return new Request(action, Work.USUAL.bodyBytes(), 1, options.scaled(millis), 0);
     }
 

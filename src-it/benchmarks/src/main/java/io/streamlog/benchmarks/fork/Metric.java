@@ -2,10 +2,11 @@ package io.streamlog.benchmarks.fork;
 
 /** The names of the figures that rounds give. */
 public final class Metric {
-    // Messages a second.
+    // Messages, or streams, a second.
     public static final String SEND = "send";
     public static final String REPLAY = "replay";
     public static final String NAMED_REPLAY = "named replay";
+    public static final String CREATED = "created";
     public static final String DUPLICATES = "duplicates";
 
     // Microseconds.
@@ -17,6 +18,11 @@ public final class Metric {
     public static final String SEEK_TIME = "seek by time";
     public static final String FIRST_SEEK_OFFSET = "first seek by offset";
     public static final String FIRST_SEEK_TIME = "first seek by time";
+
+    // Milliseconds from a send to its arrival at an idle consumer.
+    public static final String WAKE_P50 = "wake p50";
+    public static final String WAKE_P99 = "wake p99";
+    public static final String WAKE_LONGEST = "wake longest";
 
     public static final String GIGABYTES = "GB";
 

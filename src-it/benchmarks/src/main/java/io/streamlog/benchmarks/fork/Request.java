@@ -13,6 +13,8 @@ import java.time.Duration;
  */
 public record Request(String action, int bodyBytes, int senders, long millis, long count) {
     public static final String THROUGHPUT = "throughput";
+    public static final String BATCHES = "batches";
+    public static final String WITH_IDS = "with-ids";
     public static final String END_TO_END = "end-to-end";
     public static final String LATENCY = "latency";
 

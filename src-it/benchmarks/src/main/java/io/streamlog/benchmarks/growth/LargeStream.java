@@ -9,6 +9,7 @@ import io.streamlog.StreamStore;
 import io.streamlog.benchmarks.fork.Metric;
 import io.streamlog.benchmarks.fork.Request;
 import io.streamlog.benchmarks.fork.Subject;
+import io.streamlog.benchmarks.load.Content;
 import io.streamlog.benchmarks.load.Payload;
 import io.streamlog.benchmarks.load.Receiver;
 import io.streamlog.benchmarks.load.Senders;
@@ -76,7 +77,7 @@ final class LargeStream implements Subject {
     private Sent send(Request request, long most) throws Exception {
         StreamLog log = Probe.storeOf(camel, STREAM).stream(STREAM);
         long before = log.nextOffset();
-        Sent sent = Objects.requireNonNull(senders).send(Payload.body(request.bodyBytes()), 1, request.time(), most);
+        Sent sent = Objects.requireNonNull(senders).send(Content.of(Payload.body(request.bodyBytes())), 1, request.time(), most);
         if (log.nextOffset() != before + sent.count()) {
             throw new IllegalStateException("The stream did not grow by the " + sent.count() + " messages sent");
         }

@@ -51,7 +51,7 @@ final class ManyStreams {
             streams.forEach(stream -> expectOnly(body, Probe.storeOf(camel, stream).stream(stream)));
             return Map.of(
                     Metric.COUNT, (double) streams.size(),
-                    Metric.SEND, streams.size() * 1e9 / sending,
+                    Metric.CREATED, streams.size() * 1e9 / sending,
                     Metric.DESCRIPTORS, (double) descriptors,
                     Metric.THREADS, (double) threads,
                     Metric.STREAM_KIB, largest / 1024.0);

@@ -7,6 +7,7 @@ import java.util.Random;
 /** The message that every benchmark sends: a random body, and three headers of which one numbers it. */
 public final class Payload {
     public static final String SEQUENCE = "sequence";
+    public static final String ID = "id";
     public static final String TYPE = "type";
     public static final String TYPE_VALUE = "page-view";
     public static final String TENANT = "tenant";

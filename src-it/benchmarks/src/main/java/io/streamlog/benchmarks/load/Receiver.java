@@ -1,12 +1,14 @@
 package io.streamlog.benchmarks.load;
 
 import java.time.Duration;
+import java.util.List;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.LongConsumer;
 import java.util.function.ToLongFunction;
 import org.apache.camel.CamelContext;
+import org.apache.camel.Exchange;
 import org.apache.camel.Message;
 import org.apache.camel.builder.RouteBuilder;
 import org.jspecify.annotations.Nullable;
@@ -22,6 +24,7 @@ public final class Receiver {
     private volatile @Nullable RuntimeException failure;
     private volatile long expected = Long.MAX_VALUE;
     private final CountDownLatch complete = new CountDownLatch(1);
+    private long firstCount;
     private long firstArrival;
     private long lastArrival;
 
@@ -38,14 +41,31 @@ public final class Receiver {
 
     /** Starts the route, which must have one consuming thread. {@code onArrival} gets each message's sequence. */
     public void start(String uri, ToLongFunction<Message> sequenceOf, LongConsumer onArrival) throws Exception {
+        start(uri, message -> {
+            long sequence = sequenceOf.applyAsLong(message);
+            onArrival.accept(sequence);
+            return tally.add(sequence, message.getBody(byte[].class));
+        });
+    }
+
+    /** Starts a route that gets the bodies of {@link Batch}es in lists, bare or each in an exchange. */
+    public void startOnLists(String uri) throws Exception {
+        start(uri, message -> {
+            long total = 0;
+            for (Object element : (List<?>) message.getBody()) {
+                total = tally.addNumbered(
+                        (byte[]) (element instanceof Exchange own ? own.getIn().getBody() : element));
+            }
+            return total;
+        });
+    }
+
+    private void start(String uri, ToLongFunction<Message> addToTally) throws Exception {
         RouteBuilder.addRoutes(
                 camel,
                 routes -> routes.from(uri).routeId(routeId).process(exchange -> {
                     try {
-                        Message message = exchange.getIn();
-                        long sequence = sequenceOf.applyAsLong(message);
-                        onArrival.accept(sequence);
-                        count(tally.add(sequence, message.getBody(byte[].class)));
+                        count(addToTally.applyAsLong(exchange.getIn()));
                     } catch (RuntimeException e) {
                         failure = e;
                         complete.countDown();
@@ -88,8 +108,14 @@ public final class Receiver {
         return lastArrival - firstArrival;
     }
 
+    /** Returns how many messages came in the time that {@link #finish} gave: all but those of the first arrival. */
+    public long timed() {
+        return expected - firstCount;
+    }
+
     private void count(long total) {
-        if (total == 1) {
+        if (firstCount == 0) {
+            firstCount = total;
             firstArrival = System.nanoTime();
         }
         boolean last = total == expected;

@@ -11,12 +11,14 @@ import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.concurrent.locks.LockSupport;
+import java.util.function.UnaryOperator;
 import org.apache.camel.AsyncProcessor;
 import org.apache.camel.CamelContext;
 import org.apache.camel.Consumer;
 import org.apache.camel.Exchange;
 import org.apache.camel.Message;
 import org.apache.camel.builder.RouteBuilder;
+import org.apache.camel.model.RouteDefinition;
 import org.apache.camel.support.AsyncProcessorConverterHelper;
 import org.jspecify.annotations.Nullable;
 
@@ -33,15 +35,20 @@ public final class Senders {
      * @param window how many of a sender's messages may await their acknowledgement
      */
     public Senders(CamelContext camel, String routeId, String uri, int window) throws Exception {
+        this(camel, routeId, route -> route.to(uri), window);
+    }
+
+    /** As the other constructor, with any steps in the route. */
+    public Senders(CamelContext camel, String routeId, UnaryOperator<RouteDefinition> steps, int window)
+            throws Exception {
         RouteBuilder.addRoutes(
-                camel,
-                routes -> routes.from("direct:" + routeId).routeId(routeId).to(uri));
+                camel, routes -> steps.apply(routes.from("direct:" + routeId).routeId(routeId)));
         this.entrance = camel.getRoute(routeId).getConsumer();
         this.window = window;
     }
 
-    /** Sends flat out until the time is up or {@code most} messages are sent. */
-    public Sent send(byte[] body, int senders, Duration time, long most) throws Exception {
+    /** Sends flat out until the time is up or {@code most} exchanges are sent. */
+    public Sent send(Content content, int senders, Duration time, long most) throws Exception {
         stopping = false;
         CountDownLatch ready = new CountDownLatch(senders);
         CountDownLatch go = new CountDownLatch(1);
@@ -50,7 +57,7 @@ public final class Senders {
         for (int i = 0; i < senders; i++) {
             int id = i;
             counts.add(threads.submit(() -> {
-                Sender sender = new Sender(id, body);
+                Sender sender = new Sender(id, content);
                 ready.countDown();
                 go.await();
                 return sender.flatOut(Math.max(1, most / senders));
@@ -70,7 +77,7 @@ public final class Senders {
 
     /** Sends message {@code n} at {@code startNanos + n * periodNanos}, or at once if that time has passed. */
     public Sent sendOnSchedule(byte[] body, long count, long startNanos, long periodNanos) {
-        Sender sender = new Sender(0, body);
+        Sender sender = new Sender(0, Content.of(body));
         for (long n = 0; n < count; n++) {
             // Parking would add the timer's slack, some 50 microseconds, to every figure.
             while (System.nanoTime() - (startNanos + n * periodNanos) < 0) {
@@ -92,16 +99,16 @@ public final class Senders {
 
     private final class Sender {
         private final int id;
-        private final byte[] body;
+        private final Content content;
         private final Thread thread = Thread.currentThread();
         private final AsyncProcessor route = AsyncProcessorConverterHelper.convert(entrance.getProcessor());
         private final AtomicLong acknowledged = new AtomicLong();
         private volatile long wakeAt;
         private long sent;
 
-        Sender(int id, byte[] body) {
+        Sender(int id, Content content) {
             this.id = id;
-            this.body = body;
+            this.content = content;
         }
 
         long flatOut(long most) {
@@ -115,10 +122,11 @@ public final class Senders {
         void sendOne() {
             Exchange exchange = entrance.createExchange(false);
             Message message = exchange.getIn();
-            message.setBody(body);
+            long sequence = Payload.sequence(id, sent++);
             message.setHeader(Payload.TYPE, Payload.TYPE_VALUE);
             message.setHeader(Payload.TENANT, Payload.TENANT_VALUE);
-            message.setHeader(Payload.SEQUENCE, Payload.sequence(id, sent++));
+            message.setHeader(Payload.SEQUENCE, sequence);
+            content.fill(message, sequence);
             route.process(exchange, sameThread -> acknowledge(exchange));
             if (sent - acknowledged.get() >= window) {
                 awaitInFlight(window / 2);

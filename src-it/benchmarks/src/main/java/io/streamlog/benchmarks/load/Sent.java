@@ -13,6 +13,11 @@ public record Sent(List<Long> bySender, long nanos) {
         return bySender.stream().mapToLong(Long::longValue).sum();
     }
 
+    /** Returns the messages, if each send held {@code each} of them. */
+    public Sent times(int each) {
+        return new Sent(bySender.stream().map(sends -> sends * each).toList(), nanos);
+    }
+
     public double perSecond() {
         return count() * 1e9 / nanos;
     }

@@ -20,7 +20,18 @@ final class Tally {
 
     /** Counts a message, and returns how many have arrived. */
     long add(long sequence, byte[] received) {
-        if (received.length != body.length || (total % COMPARE_EVERY == 0 && !Arrays.equals(received, body))) {
+        return add(sequence, received, 0);
+    }
+
+    /** Counts a body of a {@link Batch}, and returns how many have arrived. */
+    long addNumbered(byte[] received) {
+        return add(Batch.numberOf(received), received, Long.BYTES);
+    }
+
+    private long add(long sequence, byte[] received, int from) {
+        int to = body.length;
+        if (received.length != to
+                || (total % COMPARE_EVERY == 0 && !Arrays.equals(received, from, to, body, from, to))) {
             throw new IllegalStateException("Message " + total + " came back with another body");
         }
         int sender = Payload.senderOf(sequence);

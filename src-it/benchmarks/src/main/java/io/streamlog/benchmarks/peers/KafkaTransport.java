@@ -1,14 +1,19 @@
 package io.streamlog.benchmarks.peers;
 
+import io.streamlog.benchmarks.load.Batch;
 import io.streamlog.benchmarks.load.Payload;
 import java.nio.ByteBuffer;
 import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import org.apache.camel.CamelContext;
+import org.apache.camel.Exchange;
 import org.apache.camel.Message;
 import org.apache.camel.component.kafka.KafkaComponent;
 import org.apache.camel.component.kafka.KafkaConfiguration;
+import org.apache.camel.support.DefaultHeaderFilterStrategy;
+import org.apache.camel.support.DefaultMessage;
 import org.apache.camel.util.concurrent.SynchronousExecutorService;
 import org.apache.kafka.clients.admin.Admin;
 import org.apache.kafka.clients.admin.NewTopic;
@@ -20,6 +25,8 @@ import org.apache.kafka.common.serialization.ByteArraySerializer;
 
 /** camel-kafka, set up for throughput. One partition keeps order as a stream does. */
 final class KafkaTransport implements Transport {
+    private static final String NO_HEADERS = "noHeaders";
+
     private final String address;
     private final TopicPartition partition;
     private final Sending sending;
@@ -61,6 +68,13 @@ final class KafkaTransport implements Transport {
         client.setWorkerPool(new SynchronousExecutorService());
         client.setPollTimeoutMs(50L);
         camel.addComponent("kafka", component);
+        // A replay of bodies from stream-log gives no headers, so Kafka's need not decode them.
+        camel.getRegistry().bind(NO_HEADERS, new DefaultHeaderFilterStrategy() {
+            @Override
+            public boolean applyFilterToExternalHeaders(String name, Object value, Exchange exchange) {
+                return true;
+            }
+        });
     }
 
     @Override
@@ -90,6 +104,36 @@ final class KafkaTransport implements Transport {
                 .all()
                 .get();
         return sendUri() + "?groupId=" + group;
+    }
+
+    @Override
+    public String batchSendUri() {
+        return sendUri();
+    }
+
+    /** Batches of 1 KiB bodies then take half of the client's buffer. */
+    @Override
+    public int batchWindow() {
+        return 32;
+    }
+
+    /** camel-kafka encodes the exchange's headers once for a list of messages, and again for each bare body. */
+    @Override
+    public List<?> listOf(List<byte[]> bodies, CamelContext camel) {
+        List<Message> messages = new ArrayList<>();
+        for (byte[] body : bodies) {
+            Message message = new DefaultMessage(camel);
+            message.setBody(body);
+            messages.add(message);
+        }
+        return messages;
+    }
+
+    /** {@code maxPollRecords} sizes only the lists, since the client's own property outranks it. */
+    @Override
+    public String batchReceiveUri(long count) throws Exception {
+        return receiveUri(count) + "&batching=true&maxPollRecords=" + Batch.SIZE + "&headerFilterStrategy=#"
+                + NO_HEADERS;
     }
 
     @Override

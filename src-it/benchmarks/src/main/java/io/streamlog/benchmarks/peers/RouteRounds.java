@@ -3,6 +3,8 @@ package io.streamlog.benchmarks.peers;
 import io.streamlog.benchmarks.fork.Metric;
 import io.streamlog.benchmarks.fork.Request;
 import io.streamlog.benchmarks.fork.Subject;
+import io.streamlog.benchmarks.load.Batch;
+import io.streamlog.benchmarks.load.Content;
 import io.streamlog.benchmarks.load.Payload;
 import io.streamlog.benchmarks.load.Receiver;
 import io.streamlog.benchmarks.load.Senders;
@@ -16,8 +18,7 @@ import java.util.concurrent.atomic.AtomicLong;
 import org.HdrHistogram.Histogram;
 import org.apache.camel.CamelContext;
 import org.apache.camel.impl.DefaultCamelContext;
-import org.apache.camel.impl.engine.PooledExchangeFactory;
-import org.apache.camel.impl.engine.PooledProcessorExchangeFactory;
+import org.jspecify.annotations.Nullable;
 
 /** The rounds of a peer that runs through Camel. */
 final class RouteRounds implements Subject {
@@ -30,14 +31,11 @@ final class RouteRounds implements Subject {
     private final Transport transport;
     private final CamelContext camel = new DefaultCamelContext();
     private final Senders senders;
+    private @Nullable Senders batchSenders;
     private boolean namedFirst;
 
-    RouteRounds(Transport transport, boolean pooled) throws Exception {
+    RouteRounds(Transport transport) throws Exception {
         this.transport = transport;
-        if (pooled) {
-            camel.getCamelContextExtension().setExchangeFactory(new PooledExchangeFactory());
-            camel.getCamelContextExtension().setProcessorExchangeFactory(new PooledProcessorExchangeFactory());
-        }
         transport.configure(camel);
         camel.start();
         senders = new Senders(camel, "sender", transport.sendUri(), transport.window());
@@ -48,6 +46,8 @@ final class RouteRounds implements Subject {
         return switch (request.action()) {
             case Request.LATENCY -> latency(request);
             case Request.END_TO_END -> endToEnd(request);
+            case Request.BATCHES -> batches(request);
+            case Request.WITH_IDS -> withIds(request);
             default -> throughput(request);
         };
     }
@@ -66,7 +66,7 @@ final class RouteRounds implements Subject {
         long deadline = System.nanoTime() + 2 * request.time().toNanos();
         Duration left = request.time();
         do {
-            Sent sent = senders.send(body, request.senders(), left, transport.capacity(body.length));
+            Sent sent = senders.send(Content.of(body), request.senders(), left, transport.capacity(body.length));
             rates.add(Metric.SEND, sent.count(), sent.nanos());
             left = left.minusNanos(sent.nanos());
             long count = transport.receivable(sent.count(), body.length);
@@ -74,6 +74,48 @@ final class RouteRounds implements Subject {
                 replay(body, sent, count, rates);
             }
         } while (!left.isNegative() && System.nanoTime() - deadline < 0);
+        return rates.perSecond();
+    }
+
+    private Map<String, Double> batches(Request request) throws Exception {
+        if (batchSenders == null) {
+            batchSenders = new Senders(camel, "batches", transport.batchSendUri(), transport.batchWindow());
+        }
+        byte[] body = Payload.body(request.bodyBytes());
+        Batch batch = new Batch(body);
+        List<?> list = transport.listOf(batch.bodies(), camel);
+        Content content = (message, index) -> {
+            batch.renumber(index);
+            message.setBody(list);
+        };
+        Sent sent =
+                batchSenders.send(content, 1, request.time(), Long.MAX_VALUE).times(Batch.SIZE);
+        Rates rates = new Rates();
+        rates.add(Metric.SEND, sent.count(), sent.nanos());
+        // A last list that is not full would wait for its timeout.
+        long count = transport.receivable(sent.count(), body.length) / Batch.SIZE * Batch.SIZE;
+        // What retention keeps can be read in a tenth of a second, which is too short to time alone.
+        long deadline = System.nanoTime() + request.time().toNanos() / 4;
+        do {
+            Receiver receiver = new Receiver(camel, body, 1);
+            receiver.expect(count);
+            receiver.startOnLists(transport.batchReceiveUri(count));
+            long nanos = receiver.finish(sent);
+            rates.add(Metric.REPLAY, receiver.timed(), nanos);
+        } while (System.nanoTime() - deadline < 0);
+        return rates.perSecond();
+    }
+
+    private Map<String, Double> withIds(Request request) throws Exception {
+        byte[] body = Payload.body(request.bodyBytes());
+        Content content = Content.withIds(body);
+        Sent sent = senders.send(content, 1, request.time(), Long.MAX_VALUE);
+        Rates rates = new Rates();
+        rates.add(Metric.SEND, sent.count(), sent.nanos());
+        replay(body, sent, transport.receivable(sent.count(), body.length), rates);
+        // The first id again, since a stream that ignored the ids would be fast too.
+        senders.send(content, 1, request.time(), 1);
+        transport.receivable(transport.deduplicates() ? 0 : 1, body.length);
         return rates.perSecond();
     }
 
@@ -92,7 +134,8 @@ final class RouteRounds implements Subject {
                 Receiver receiver = new Receiver(camel, body, sent.bySender().size());
                 receiver.expect(count);
                 receiver.start(uri, transport::sequenceOf, sequence -> {});
-                rates.add(metric, count - 1, receiver.finish(sent));
+                long nanos = receiver.finish(sent);
+                rates.add(metric, receiver.timed(), nanos);
             }
         }
     }
@@ -106,7 +149,7 @@ final class RouteRounds implements Subject {
             Receiver receiver = new Receiver(camel, body, 1);
             receiver.start(transport.receiveUri(0), transport::sequenceOf, sequence -> {});
             long start = System.nanoTime();
-            Sent sent = senders.send(body, 1, left, LAP_BYTES / body.length);
+            Sent sent = senders.send(Content.of(body), 1, left, LAP_BYTES / body.length);
             receiver.expect(sent.count());
             receiver.await();
             long nanos = System.nanoTime() - start;

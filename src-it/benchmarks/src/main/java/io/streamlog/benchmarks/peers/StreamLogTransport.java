@@ -2,6 +2,7 @@ package io.streamlog.benchmarks.peers;
 
 import io.streamlog.Position;
 import io.streamlog.StreamWriter;
+import io.streamlog.benchmarks.load.Batch;
 import io.streamlog.camel.StreamLogComponent;
 import java.nio.file.Path;
 import java.util.Optional;
@@ -13,11 +14,12 @@ final class StreamLogTransport implements Transport {
     private static final String CONSUMER = "reader";
 
     private final StreamLogComponent component = new StreamLogComponent();
-    private final String sync;
+    private final String options;
     private long end;
 
-    StreamLogTransport(Path directory, String sync) {
-        this.sync = sync;
+    /** @param options further options of the producer, each after an ampersand */
+    StreamLogTransport(Path directory, String options) {
+        this.options = options;
         component.setDirectory(directory.toString());
     }
 
@@ -28,7 +30,17 @@ final class StreamLogTransport implements Transport {
 
     @Override
     public String sendUri() {
-        return "stream-log:" + STREAM + "?max-bytes=" + RETAINED_BYTES + "&sync=" + sync;
+        return "stream-log:" + STREAM + "?max-bytes=" + RETAINED_BYTES + options;
+    }
+
+    @Override
+    public String batchSendUri() {
+        return sendUri() + "&batch=true";
+    }
+
+    @Override
+    public boolean deduplicates() {
+        return options.contains("dedup-header");
     }
 
     @Override
@@ -45,6 +57,11 @@ final class StreamLogTransport implements Transport {
     @Override
     public String receiveUri(long count) {
         return "stream-log:" + STREAM + "?offset=" + (nextOffset() - count);
+    }
+
+    @Override
+    public String batchReceiveUri(long count) {
+        return receiveUri(count) + "&batch-size=" + Batch.SIZE + "&batch-body=bodies";
     }
 
     @Override

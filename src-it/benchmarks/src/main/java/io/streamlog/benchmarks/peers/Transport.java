@@ -1,6 +1,7 @@
 package io.streamlog.benchmarks.peers;
 
 import io.streamlog.benchmarks.load.Payload;
+import java.util.List;
 import java.util.Optional;
 import org.apache.camel.CamelContext;
 import org.apache.camel.Message;
@@ -36,6 +37,31 @@ interface Transport {
     /** As {@link #receiveUri}, with a stored position, where that is a choice. */
     default Optional<String> namedReceiveUri(long count) {
         return Optional.empty();
+    }
+
+    /** Returns an endpoint that stores each element of a list as a message. */
+    default String batchSendUri() {
+        throw new UnsupportedOperationException("This peer takes no batches");
+    }
+
+    /** Returns how many batches may await their acknowledgement. */
+    default int batchWindow() {
+        return 1;
+    }
+
+    /** Returns the list that is sent for a batch's bodies. */
+    default List<?> listOf(List<byte[]> bodies, CamelContext camel) {
+        return bodies;
+    }
+
+    /** As {@link #receiveUri}, in lists of a batch's size. */
+    default String batchReceiveUri(long count) throws Exception {
+        throw new UnsupportedOperationException("This peer gives no batches");
+    }
+
+    /** Returns whether a send whose id was sent before stores nothing. */
+    default boolean deduplicates() {
+        return false;
     }
 
     default long sequenceOf(Message message) {

@@ -7,6 +7,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.function.Predicate;
+import java.util.stream.Stream;
 
 /** Every figure of a run, and what failed. */
 public final class Results {
@@ -35,21 +36,22 @@ public final class Results {
                 .map(Sample::new);
     }
 
-    public Optional<Double> median(Row row, String metric) {
-        return sample(row, metric).map(Sample::median);
+    /** Returns a figure for a table, which is blank if it was not measured. */
+    String cell(Row row, String metric) {
+        return sample(row, metric).map(Sample::toString).orElse(Table.BLANK);
     }
 
-    /** Returns one row's median over another's. */
-    public Optional<Double> ratio(Row dividend, Row divisor, String metric) {
-        return median(dividend, metric).flatMap(value -> median(divisor, metric).map(other -> value / other));
+    /** Returns one row's median over another's, for a table. It is blank for a row and itself. */
+    String ratio(Row dividend, Row divisor, String metric) {
+        return sample(dividend, metric)
+                .flatMap(value -> sample(divisor, metric).map(other -> value.median() / other.median()))
+                .filter(ratio -> Double.isFinite(ratio) && !dividend.equals(divisor))
+                .map(ratio -> Sample.format(ratio) + "×")
+                .orElse(Table.BLANK);
     }
 
-    /** Returns the kinds of work that any peer ran, in the order they first ran. */
-    List<Work> works() {
-        return figures.keySet().stream()
-                .filter(Row.Throughput.class::isInstance)
-                .map(row -> ((Row.Throughput) row).work())
-                .distinct()
-                .toList();
+    /** Returns the rows of one kind, in the order they first ran. */
+    <R extends Row> Stream<R> rows(Class<R> kind) {
+        return figures.keySet().stream().filter(kind::isInstance).map(kind::cast);
     }
 }

@@ -31,10 +31,10 @@ public record Sample(List<Double> values) {
         return median() == 0 ? 0 : (max() - min()) / 2 / median();
     }
 
-    /** Gives the median, and the spread if there was more than one round. */
+    /** Gives the median, and the spread if the rounds differ. */
     @Override
     public String toString() {
-        return format(median()) + (values.size() == 1 ? "" : " ±" + Math.round(100 * spread()) + "%");
+        return format(median()) + (min() == max() ? "" : " ±" + Math.round(100 * spread()) + "%");
     }
 
     /** Gives three significant digits, which is more than any figure here can claim; counts below 10,000 are exact. */

@@ -39,6 +39,16 @@ class TallyTest {
         assertThatIllegalStateException().isThrownBy(() -> tally.add(0, new byte[100]));
     }
 
+    @Test
+    void theBodiesOfBatchesAreCheckedByTheirOwnNumbers() {
+        Batch batch = new Batch(body);
+        batch.renumber(1);
+        batch.bodies().forEach(tally::addNumbered);
+
+        assertThatNoException().isThrownBy(() -> tally.verify(new Sent(List.of(1000L, 0L), 1), 500));
+        assertThatIllegalStateException().isThrownBy(() -> tally.verify(new Sent(List.of(1500L, 0L), 1), 500));
+    }
+
     private void receive(int sender, long... numbers) {
         for (long number : numbers) {
             tally.add(Payload.sequence(sender, number), body);

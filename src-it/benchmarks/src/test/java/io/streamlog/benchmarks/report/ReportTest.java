@@ -13,42 +13,41 @@ class ReportTest {
     private final Results results = new Results();
 
     @Test
-    void aTargetIsJudgedOnTheRatioOfMedians() {
+    void aRatioIsOfMedians() {
         sends(Peer.STREAM_LOG, 100, 400, 9000);
         sends(Peer.KAFKA, 100);
         sends(Peer.SEDA, 500);
 
-        assertThat(report())
-                .contains("| send, against pipelined Kafka | ≥ 4× | 4× | met |")
-                .contains("| send, against seda: | ≥ 1× | 0.8× | **missed** |")
-                .contains("| seda: | 500 | 0.8× |");
+        assertThat(report()).contains("| Kafka, pipelined | 100 | 4× |").contains("| seda: | 500 | 0.8× |");
     }
 
     @Test
-    void aCeilingIsMissedFromAbove() {
-        results.add(new Row.Latency(Peer.STREAM_LOG), Map.of(Metric.P99, 50.0));
-        results.add(new Row.Latency(Peer.SEDA), Map.of(Metric.P99, 20.0));
-
-        assertThat(report()).contains("| ≤ 2× | 2.5× | **missed** |");
-    }
-
-    @Test
-    void aTargetSetForASizeIsNotMetAtASmallerOne() {
-        results.add(Growth.TENFOLD_STREAMS, Map.of(Metric.COUNT, 1200.0, Metric.DESCRIPTORS, 900.0));
-        results.add(Growth.IDLE_WITH_WRITER, Map.of(Metric.COUNT, 100.0, Metric.CPU_PERCENT, 0.2));
+    void batchesAreComparedWithPeersThatFlushAlike() {
+        Map.of(Peer.STREAM_LOG, 800.0, Peer.WRITES, 1000.0, Peer.SYNC_ALWAYS, 100.0, Peer.FDATASYNC, 200.0)
+                .forEach((peer, rate) -> results.add(new Row.Batches(peer, Work.USUAL), Map.of(Metric.SEND, rate)));
 
         assertThat(report())
-                .contains("| < 4,096 | 900 | not judged: run too small |")
-                .contains("| < 1% | 0.2% | met |");
+                .contains("| 1 KiB: limit: plain sequential writes | 1,000 | 0.8× |")
+                .contains("| 1 KiB: limit: fdatasync loop | 200 | 0.5× |");
     }
 
     @Test
-    void aPeerThatFailedIsNamedAndGivesNoFigureOrVerdict() {
+    void aComparisonHasOnlyTheLinesThatWereMeasured() {
+        results.add(Growth.USUAL_STREAMS, Map.of(Metric.SEND, 400.0));
+        results.add(Growth.TENFOLD_STREAMS, Map.of(Metric.SEND, 100.0));
+
+        assertThat(report())
+                .contains("| - written in turn, sends a second | 400 | 100 | 0.25× |")
+                .doesNotContain("segments", "Compression");
+    }
+
+    @Test
+    void aPeerThatFailedIsNamedAndGivesNoFigure() {
         sends(Peer.STREAM_LOG, 400);
         sends(Peer.KAFKA, 1);
         results.fail("kafka: lost a message", new Row.Throughput(Peer.KAFKA, Work.USUAL)::equals);
 
-        assertThat(report()).contains("**Failed:** kafka: lost a message").doesNotContain("Kafka", "Targets");
+        assertThat(report()).contains("**Failed:** kafka: lost a message").doesNotContain("Kafka");
     }
 
     @Test

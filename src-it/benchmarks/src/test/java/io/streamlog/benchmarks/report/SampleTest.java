@@ -17,7 +17,7 @@ class SampleTest {
     @Test
     void theSpreadIsHalfTheRangeOverTheMedian() {
         assertThat(new Sample(List.of(90_000.0, 100_000.0, 130_000.0))).hasToString("100,000 ±20%");
-        assertThat(new Sample(List.of(0.0, 0.0))).hasToString("0 ±0%");
+        assertThat(new Sample(List.of(0.0, 0.0))).hasToString("0");
     }
 
     @Test
