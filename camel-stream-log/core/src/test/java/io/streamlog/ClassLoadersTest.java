@@ -95,7 +95,7 @@ class ClassLoadersTest {
     }
 
     private Path chroniclesTable() {
-        return Streams.dataFile(directory.resolve("orders"), 0).resolveSibling(QueueLayout.METADATA_FILE);
+        return Streams.dataFile(directory.resolve("orders"), Deployment.HOT).resolveSibling(QueueLayout.METADATA_FILE);
     }
 
     static final class Server {

@@ -7,7 +7,11 @@ import java.io.InputStream;
 import java.net.URL;
 import java.net.URLClassLoader;
 import java.nio.file.Path;
+import java.time.Clock;
 import java.time.Duration;
+import java.time.Instant;
+import java.time.ZoneOffset;
+import java.util.Collections;
 import java.util.List;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.FutureTask;
@@ -15,6 +19,9 @@ import java.util.function.BiFunction;
 
 /** An application with the library and Chronicle in a class loader of its own, as in an application server. */
 class Deployment extends URLClassLoader {
+    /** After this many sends, with the clock standing still, {@code io=auto} maps the next segment if it may. */
+    static final int HOT = 4096;
+
     /** Read once, since Chronicle adds to it. */
     private static final String CLASS_PATH = System.getProperty("java.class.path");
 
@@ -62,11 +69,13 @@ class Deployment extends URLClassLoader {
     public static final class Application implements BiFunction<Path, String, String> {
         @Override
         public String apply(Path directory, String io) {
-            StreamSettings settings = StreamSettings.defaults().with("io", io).with("segment-messages", "2");
-            try (StreamStore store =
-                    StreamStore.builder(List.of(directory)).defaults(settings).open()) {
+            StreamSettings settings = StreamSettings.defaults().with("io", io).with("segment-messages", "" + HOT);
+            try (StreamStore store = StreamStore.builder(List.of(directory))
+                    .clock(Clock.fixed(Instant.now(), ZoneOffset.UTC))
+                    .defaults(settings)
+                    .open()) {
                 StreamLog log = store.stream("orders");
-                log.writer().append(List.of(Message.of("a"), Message.of("b"), Message.of("c")));
+                log.writer().append(Collections.nCopies(HOT + 1, Message.of("a")));
                 log.subscribe(SubscriptionOptions.named("billing"))
                         .poll(Duration.ofMinutes(1))
                         .ack();

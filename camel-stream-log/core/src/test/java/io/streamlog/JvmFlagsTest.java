@@ -94,6 +94,7 @@ class JvmFlagsTest {
         public static void main(String[] args) throws IOException, InterruptedException {
             String maps;
             try (StreamStore store = StreamStore.builder(List.of(Path.of("data")))
+                    .clock(new TestClock())
                     .defaults(settings(args[0]))
                     .open()) {
                 StreamLog log = store.stream("activity");
@@ -102,6 +103,9 @@ class JvmFlagsTest {
                 log.subscribe(SubscriptionOptions.named("billing"))
                         .poll(Duration.ofMinutes(1))
                         .ack();
+                StreamLog hot = store.stream("hot");
+                hot.configure(settings(args[1] + "&segment-messages=" + Deployment.HOT));
+                append(hot, Deployment.HOT + 1);
                 maps = Files.readString(Path.of("/proc/self/maps"));
                 store.admin().copy("activity", Path.of("copy"), Position.first(), Position.end(), Progress.NONE);
                 try (RandomAccessFile file = new RandomAccessFile(

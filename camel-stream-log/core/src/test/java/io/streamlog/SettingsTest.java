@@ -111,7 +111,7 @@ class SettingsTest extends StoreFixture {
         append(log, 20);
         assertThat(log.firstOffset()).isZero();
         assertThat(restart("").admin().describe("activity").settings())
-                .isEqualTo(settings("max-age=6m&max-bytes=10GB&max-messages=unlimited"));
+                .isEqualTo(Streams.storeDefaults("max-age=6m&max-bytes=10GB&max-messages=unlimited"));
         assertThat(logs.lines())
                 .filteredOn(line -> line.contains("keeps"))
                 .singleElement()

@@ -1,7 +1,7 @@
 package io.streamlog;
 
 import static io.streamlog.Streams.offsets;
-import static io.streamlog.Streams.settings;
+import static io.streamlog.Streams.storeDefaults;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.streamlog.internal.engine.StoreContext;
@@ -46,11 +46,11 @@ public abstract class StoreFixture {
         return StreamStore.builder(List.of(directories))
                 .clock(clock)
                 .scheduler(timer)
-                .defaults(settings(defaults));
+                .defaults(storeDefaults(defaults));
     }
 
     protected final StoreContext context(String defaults) {
-        return new StoreContext(clock, settings(defaults), timer, false);
+        return new StoreContext(clock, storeDefaults(defaults), timer, false);
     }
 
     protected final StreamStore closeAfterTest(StreamStore store) {

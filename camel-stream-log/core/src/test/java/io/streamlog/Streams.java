@@ -2,6 +2,7 @@ package io.streamlog;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import io.streamlog.internal.text.Platform;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.file.Files;
@@ -32,10 +33,15 @@ public final class Streams {
         return settings;
     }
 
+    /** Maps unless told otherwise, which {@code auto} would not do for so few sends. The run as on Windows writes plainly. */
+    public static StreamSettings storeDefaults(String query) {
+        return settings(Platform.WINDOWS ? query : "io=mapped&" + query);
+    }
+
     public static StreamStore open(Path directory, TestClock clock, String defaults) {
         return StreamStore.builder(List.of(directory))
                 .clock(clock)
-                .defaults(settings(defaults))
+                .defaults(storeDefaults(defaults))
                 .open();
     }
 

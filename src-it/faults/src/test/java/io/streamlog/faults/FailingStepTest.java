@@ -16,10 +16,13 @@ import io.streamlog.Subscription;
 import io.streamlog.SubscriptionOptions;
 import io.streamlog.Trim;
 import io.streamlog.TrimMode;
+import io.streamlog.faults.rig.Batches;
 import io.streamlog.faults.rig.FailingDisk;
 import io.streamlog.faults.rig.Folders;
 import io.streamlog.faults.rig.Ledger;
+import io.streamlog.faults.rig.ManualClock;
 import io.streamlog.faults.rig.Stores;
+import io.streamlog.faults.rig.Writers;
 import io.streamlog.internal.disk.chronicle.QueueLayout;
 import io.streamlog.internal.disk.fs.Disk;
 import io.streamlog.internal.disk.segment.SegmentFolder;
@@ -31,6 +34,7 @@ import java.util.concurrent.FutureTask;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.concurrent.atomic.AtomicReference;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
@@ -83,6 +87,36 @@ class FailingStepTest extends FailingStepFixture {
                 assertWorks(store, 15);
             }
             assertThat(Folders.names(home.resolve(STREAM))).noneMatch(name -> name.startsWith("."));
+        });
+    }
+
+    /** Single sends have the second segment mapped, and batches the third written plainly again. */
+    @Tag(Writers.ONCE)
+    @Test
+    void aFailureWhileAutoChangesTheWriterCostsNothing() throws Exception {
+        int hot = 4096;
+        String settings = "io=auto&sync-interval=1h&segment-messages=" + hot;
+        sweep("changing the writer", 4, planned -> {
+            StreamStore store =
+                    Stores.builder(settings, home).clock(new ManualClock()).open();
+            StreamWriter writer = store.stream(STREAM).writer();
+            ledger.send(writer, hot, 100);
+            try (FailingDisk ignored = failAt(planned)) {
+                disk.attempt(() -> ledger.send(writer, hot - 3, 100));
+                for (int batch = 0; batch < 2; batch++) {
+                    long firstId = Batches.firstId(1, batch, 3);
+                    disk.attempt(() -> ledger.sendBatch(writer, firstId));
+                }
+                disk.attemptToClose(store);
+            }
+            if (!disk.hasFailed()) {
+                assertThat(SegmentFolder.list(home.resolve(STREAM)))
+                        .extracting(SegmentFolder::hasTable)
+                        .containsExactly(false, true, false);
+            }
+            try (StreamStore reopened = Stores.open(settings, home)) {
+                assertWorks(reopened, Long.MAX_VALUE);
+            }
         });
     }
 

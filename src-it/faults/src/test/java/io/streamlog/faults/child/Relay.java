@@ -2,6 +2,7 @@ package io.streamlog.faults.child;
 
 import io.streamlog.camel.StreamLogComponent;
 import io.streamlog.camel.StreamLogConstants;
+import io.streamlog.faults.rig.Writers;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.concurrent.CountDownLatch;
@@ -57,7 +58,9 @@ public final class Relay {
 
     public static CamelContext start(Path directory, String from, String to, Processor afterSend) throws Exception {
         CamelContext camel = new DefaultCamelContext();
-        camel.getComponent("stream-log", StreamLogComponent.class).setDirectory(directory.toString());
+        StreamLogComponent component = camel.getComponent("stream-log", StreamLogComponent.class);
+        component.setDirectory(directory.toString());
+        component.setIo(Writers.CURRENT.name());
         RouteBuilder.addRoutes(camel, routes -> routes.from(from).to(to).process(afterSend));
         camel.start();
         return camel;

@@ -11,6 +11,7 @@ import io.streamlog.StreamStore;
 import io.streamlog.StreamWriter;
 import io.streamlog.Subscription;
 import io.streamlog.SubscriptionOptions;
+import io.streamlog.faults.rig.Stores;
 import io.streamlog.internal.disk.fs.Disk;
 import java.io.IOException;
 import java.nio.file.Path;
@@ -34,7 +35,7 @@ public final class Initialisers {
 
     /** Must be called on the copy of this class that a new {@link InjectingLoader} has loaded. */
     public static void run(Path directory) throws InterruptedException {
-        try (StreamStore store = StreamStore.open(directory)) {
+        try (StreamStore store = Stores.open("", directory)) {
             StreamLog log = store.stream("orders");
             StreamWriter writer = log.writer();
             Subscription subscription = log.subscribe(SubscriptionOptions.named("billing"));

@@ -12,7 +12,7 @@ import java.util.Locale;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
-/** The one place that chooses between writing through a mapping and plain writes. It loads Chronicle only to choose it. */
+/** The one place that decides whether a file may be written through a mapping. It loads Chronicle only to allow that. */
 public final class IoSelector {
     /** Filesystems that overwrite in place. On others a reserved block is no guard against a fault on a full disk. */
     private static final Set<String> SAFE_TO_MAP = Set.of("ext2", "ext3", "ext4", "xfs", "tmpfs", "overlay");
@@ -57,7 +57,9 @@ public final class IoSelector {
         } catch (IOException e) {
             obstacle = "Chronicle Queue could not be tried " + e.getMessage();
         }
-        return obstacle == null ? new Choice(true, "the JVM and " + type + " allow it") : new Choice(false, obstacle);
+        return obstacle == null
+                ? new Choice(true, "the JVM and " + type + " allow it, but only while it takes many single sends")
+                : new Choice(false, obstacle);
     }
 
     /** Throws if this JVM cannot write in that way on any disk. */

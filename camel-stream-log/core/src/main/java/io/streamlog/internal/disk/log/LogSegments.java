@@ -135,7 +135,7 @@ final class LogSegments {
         if (active == null) {
             return preallocator.nextSegment(batch.length());
         }
-        active.makeRoomFor(batch.length(), config.settings);
+        active.makeRoomFor(batch.length(), active.isOpen() ? config.settings : IoPolicy.forReopening(config));
         return null;
     }
 
@@ -169,7 +169,7 @@ final class LogSegments {
         ActiveSegment segment = Objects.requireNonNull(active);
         tail.setNextOffset(tail.nextOffset() + batch.size());
         // After a roll, retention has yet to make room.
-        if (preallocator.countAppend(batch.length()) && !rolled) {
+        if (preallocator.countAppend(batch, config) && !rolled) {
             preallocator.preallocate(segment, batch.meanLength());
         }
         if (segment.messages() >= config.segmentMessages

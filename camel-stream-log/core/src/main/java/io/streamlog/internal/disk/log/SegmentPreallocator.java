@@ -1,8 +1,10 @@
 package io.streamlog.internal.disk.log;
 
+import io.streamlog.Io;
 import io.streamlog.StreamSettings;
 import io.streamlog.internal.disk.chronicle.QueueLayout;
 import io.streamlog.internal.disk.segment.ActiveSegment;
+import io.streamlog.internal.disk.segment.RecordBatch;
 import io.streamlog.internal.disk.segment.SegmentFile;
 import io.streamlog.internal.disk.segment.SegmentHeader;
 import io.streamlog.internal.disk.state.StreamFolder;
@@ -43,11 +45,13 @@ final class SegmentPreallocator {
     /** A separate task, because freeing blocks can take longer than filling a segment. */
     private final DeferredCloser deferred;
 
+    private final IoPolicy io = new IoPolicy();
     private final WriteRateEstimator writeRate = new WriteRateEstimator();
     private volatile @Nullable Request request;
 
     private final ReentrantLock spareLock = new ReentrantLock();
     private @Nullable SegmentFile spare;
+    private volatile Io spareIo = Io.AUTO;
 
     private boolean holdsSpace;
 
@@ -64,8 +68,9 @@ final class SegmentPreallocator {
     }
 
     /** Counts an append. Returns true after each sample of the write rate, when it is time to {@link #preallocate}. */
-    boolean countAppend(int record) throws IOException {
-        if (!writeRate.count(record)) {
+    boolean countAppend(RecordBatch batch, WriterConfig config) throws IOException {
+        io.countAppend(batch.size(), config);
+        if (!writeRate.count(batch.length())) {
             return false;
         }
         if (deferred.isOverdue()) {
@@ -103,14 +108,15 @@ final class SegmentPreallocator {
 
     /** Returns an empty segment with room for a record: the one built ahead if it will do. */
     SegmentFile nextSegment(int record) throws IOException {
+        StreamSettings settings = io.forNewSegment(currentConfig.get());
         SegmentFile built = takeSpare();
-        if (built != null && built.fits(record) && built.isReservedFor(record)) {
+        if (built != null && spareIo == settings.io() && built.fits(record) && built.isReservedFor(record)) {
             return built;
         }
         if (built != null) {
             built.discard();
         }
-        return SegmentFile.prepare(stream.path(), newHeader(), record, currentConfig.get().settings);
+        return SegmentFile.prepare(stream.path(), newHeader(), record, settings);
     }
 
     /** Closes what is left of a sealed or deleted segment: in the background if the stream is busy. */
@@ -205,7 +211,9 @@ final class SegmentPreallocator {
         try {
             Request latest = request;
             if (spare == null && latest != null && latest.file().equals(from.file())) {
-                spare = SegmentFile.prepare(stream.path(), newHeader(), from.spareBytes(), from.settings());
+                StreamSettings settings = io.forNewSegment(currentConfig.get());
+                spareIo = settings.io();
+                spare = SegmentFile.prepare(stream.path(), newHeader(), from.spareBytes(), settings);
             }
         } finally {
             spareLock.unlock();
