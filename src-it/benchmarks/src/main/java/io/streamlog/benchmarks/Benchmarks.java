@@ -93,6 +93,7 @@ public final class Benchmarks implements Callable<Integer> {
             case SEGMENTS -> new GrowthParts(run).segments();
             case STREAMS -> new GrowthParts(run).streams();
             case IDLE -> new GrowthParts(run).idle();
+            case SILENCE -> new GrowthParts(run).silence();
             case WAITING -> new GrowthParts(run).waiting();
             case IDS -> new GrowthParts(run).ids();
             case COMPRESS -> new GrowthParts(run).compress();

@@ -8,6 +8,7 @@ import io.streamlog.benchmarks.report.Results;
 import io.streamlog.benchmarks.report.Row;
 import io.streamlog.benchmarks.report.Row.Compress;
 import io.streamlog.benchmarks.report.Row.Growth;
+import io.streamlog.benchmarks.report.Row.Idle;
 import io.streamlog.benchmarks.report.Row.Ids;
 import io.streamlog.benchmarks.report.Row.Waiting;
 import io.streamlog.benchmarks.report.Work;
@@ -22,6 +23,9 @@ import java.util.Map;
 final class GrowthParts {
     private static final List<String> SMALL_HEAP = List.of("-Xms128m", "-Xmx128m");
     private static final List<String> COMPACTION_HEAP = List.of("-Xms256m", "-Xmx256m");
+    private static final List<String> IDLE_HEAP = List.of("-Xmx1g");
+    // Long enough to include the look that each consumer takes for itself every 30 seconds.
+    private static final long IDLE_MILLIS = 30_000;
     private static final int BODY_BYTES = Work.USUAL.bodyBytes();
     // A million of them are twice the heap.
     private static final int WAITING_BODY_BYTES = 256;
@@ -73,16 +77,47 @@ final class GrowthParts {
     void streams() throws InterruptedException {
         long count = options.scaled(200);
         run.announce("streams: " + count + " and " + 10 * count);
-        once(Probe.USUAL_STREAMS, Growth.USUAL_STREAMS, new Request(Probe.FILL, 100, 1, limit(10), count));
-        once(Probe.TENFOLD_STREAMS, Growth.TENFOLD_STREAMS, new Request(Probe.FILL, 100, 1, limit(30), 10 * count));
+        try (Fork usual = run.fork(Probe.USUAL_STREAMS, Run.USUAL_HEAP);
+                Fork tenfold = run.fork(Probe.TENFOLD_STREAMS, Run.USUAL_HEAP)) {
+            results.add(Growth.USUAL_STREAMS, usual.ask(new Request(Probe.FILL, 100, 1, limit(10), count)));
+            results.add(Growth.TENFOLD_STREAMS, tenfold.ask(new Request(Probe.FILL, 100, 1, limit(60), 10 * count)));
+            Request laps = new Request(Probe.APPEND, 100, 1, options.scaled(3000), 0);
+            alternate(Map.of(Growth.USUAL_STREAMS, usual, Growth.TENFOLD_STREAMS, tenfold), laps);
+            Request readBack = new Request(Probe.DRAIN, 100, 1, limit(30), 0);
+            results.add(Growth.USUAL_STREAMS, usual.ask(readBack));
+            results.add(Growth.TENFOLD_STREAMS, tenfold.ask(readBack));
+        } catch (IOException e) {
+            fail(Part.STREAMS, e, Growth.USUAL_STREAMS, Growth.TENFOLD_STREAMS);
+        }
     }
 
     void idle() throws InterruptedException {
-        // Long enough to include the look that each consumer takes for itself every 30 seconds.
-        Request request = request(Probe.FILL, 30_000, options.scaled(100));
-        run.announce("idle: " + request.count() + " consumers");
-        once(Probe.IDLE_WITH_WRITER, Row.Idle.SAME_PROCESS, request);
-        once(Probe.IDLE_WITHOUT_WRITER, Row.Idle.NO_WRITER, request);
+        try (Fork beside = run.fork(Probe.IDLE_WITH_WRITER, IDLE_HEAP);
+                Fork alone = run.fork(Probe.IDLE_WITHOUT_WRITER, IDLE_HEAP)) {
+            Map<Row, Fork> forks = Map.of(Idle.SAME_PROCESS, beside, Idle.NO_WRITER, alone);
+            together(forks, toIdleConsumers(Probe.FILL, 0));
+            together(forks, toIdleConsumers(Probe.IDLE, IDLE_MILLIS)).forEach(results::add);
+            // Consumers that had died would be idle too.
+            alone.ask(toIdleConsumers(Probe.APPEND, 1000));
+            alone.ask(toIdleConsumers(Probe.DRAIN, 0));
+            results.add(Idle.SAME_PROCESS, afterSilence(beside, beside));
+        } catch (IOException e) {
+            fail(Part.IDLE, e, Idle.SAME_PROCESS, Idle.NO_WRITER);
+        }
+    }
+
+    void silence() throws InterruptedException {
+        try (Fork writer = run.fork(Probe.SILENCE_WRITER, IDLE_HEAP);
+                Fork consumers = run.fork(Probe.SILENCE_CONSUMERS, IDLE_HEAP)) {
+            writer.ask(toIdleConsumers(Probe.FILL, 0));
+            consumers.ask(toIdleConsumers(Probe.FILL, 0));
+            results.add(Idle.OTHER_PROCESS, consumers.ask(toIdleConsumers(Probe.IDLE, IDLE_MILLIS)));
+            for (int round = 0; round < options.rounds(3); round++) {
+                results.add(Idle.OTHER_PROCESS, afterSilence(writer, consumers));
+            }
+        } catch (IOException e) {
+            fail(Part.SILENCE, e, Idle.OTHER_PROCESS);
+        }
     }
 
     void waiting() throws InterruptedException {
@@ -191,12 +226,14 @@ final class GrowthParts {
         }
     }
 
-    private void once(Probe probe, Row row, Request request) throws InterruptedException {
-        try (Fork fork = run.fork(probe, List.of("-Xmx1g"))) {
-            results.add(row, fork.ask(request));
-        } catch (IOException e) {
-            fail(Run.nameOf(probe), e, row);
-        }
+    private Map<String, Double> afterSilence(Fork writer, Fork consumers) throws IOException, InterruptedException {
+        writer.ask(toIdleConsumers(Probe.APPEND, 4000));
+        return consumers.ask(toIdleConsumers(Probe.DRAIN, 0));
+    }
+
+    /** Their number does not scale, since how often they poll depends on it. */
+    private Request toIdleConsumers(String action, long millis) {
+        return request(action, millis, 100);
     }
 
     private Request request(String action, long millis, long count) {

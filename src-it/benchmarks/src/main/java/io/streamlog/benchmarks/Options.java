@@ -13,7 +13,7 @@ final class Options {
             names = "--parts",
             split = ",",
             paramLabel = "PART",
-            description = "Of ${COMPLETION-CANDIDATES}; growth is the last six. Default: all.")
+            description = "Of ${COMPLETION-CANDIDATES}; growth is all that follow it. Default: all.")
     List<Part> parts = List.of(Part.values());
 
     @Option(

@@ -14,12 +14,13 @@ enum Part {
     LATENCY,
     CORE,
     ON_KAFKA,
-    /** Stands for the eight that follow. */
+    /** Stands for all that follow. */
     GROWTH,
     SIZE,
     SEGMENTS,
     STREAMS,
     IDLE,
+    SILENCE,
     WAITING,
     IDS,
     COMPRESS,

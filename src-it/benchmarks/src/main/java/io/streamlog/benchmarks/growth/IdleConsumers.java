@@ -1,60 +1,122 @@
 package io.streamlog.benchmarks.growth;
 
 import com.sun.management.OperatingSystemMXBean;
-import io.streamlog.Message;
 import io.streamlog.StreamStore;
 import io.streamlog.benchmarks.fork.Metric;
 import io.streamlog.benchmarks.fork.Request;
+import io.streamlog.benchmarks.fork.Subject;
 import io.streamlog.benchmarks.load.Payload;
 import java.lang.management.CompilationMXBean;
 import java.lang.management.ManagementFactory;
 import java.nio.file.Path;
+import java.util.Arrays;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
-import java.util.concurrent.Semaphore;
+import java.util.Set;
+import java.util.concurrent.BlockingQueue;
+import java.util.concurrent.LinkedBlockingQueue;
 import java.util.concurrent.TimeUnit;
-import java.util.stream.IntStream;
+import org.HdrHistogram.Histogram;
 import org.apache.camel.CamelContext;
+import org.apache.camel.Message;
 import org.apache.camel.builder.RouteBuilder;
 
-/** The processor time of a whole JVM whose named consumers, one to a stream, have read everything and wait. */
-final class IdleConsumers {
-    private IdleConsumers() {}
+/**
+ * Named consumers, one to a stream, that have read everything and wait: the processor time of their whole JVM, and how
+ * long the next message takes to reach one.
+ */
+final class IdleConsumers implements Subject {
+    /** Where the streams' writer is. Unless it is here, consumers must watch the files. */
+    enum Writer {
+        HERE,
+        ELSEWHERE,
+        NONE
+    }
 
-    /** @param withWriter whether this process holds the streams; if not, consumers must watch the files for another */
-    static Map<String, Double> measure(Path directory, Request request, boolean withWriter) throws Exception {
-        List<String> streams = IntStream.range(0, (int) request.count())
-                .mapToObj(i -> "idle-" + i)
-                .toList();
-        Message message = Payload.message(request.bodyBytes());
-        try (StreamStore earlier = StreamStore.open(directory)) {
-            streams.forEach(stream -> earlier.stream(stream).writer().append(message));
-        }
-        Semaphore arrivals = new Semaphore(0);
-        try (CamelContext camel = Probe.camelOver(directory)) {
-            if (withWriter) {
-                streams.forEach(stream ->
-                        Probe.storeOf(camel, stream).stream(stream).writer().close());
+    private record Arrival(String stream, long nanos, byte[] body) {}
+
+    private final Path directory;
+    private final Writer writer;
+    private final CamelContext camel;
+    private final BlockingQueue<Arrival> arrivals = new LinkedBlockingQueue<>();
+
+    IdleConsumers(Path directory, Writer writer) {
+        this.directory = directory;
+        this.writer = writer;
+        camel = Probe.camelOver(directory);
+    }
+
+    @Override
+    public Map<String, Double> run(Request request) throws Exception {
+        return switch (request.action()) {
+            case Probe.FILL -> start(request);
+            case Probe.IDLE -> idle(request);
+            case Probe.DRAIN -> receive(request);
+            default -> sendHere(request);
+        };
+    }
+
+    @Override
+    public void stop() {
+        camel.stop();
+    }
+
+    private Map<String, Double> start(Request request) throws Exception {
+        if (writer == Writer.HERE) {
+            sendHere(request);
+        } else if (writer == Writer.NONE) {
+            try (StreamStore earlier = StreamStore.open(directory)) {
+                new RareSends(earlier).run(request);
             }
-            RouteBuilder.addRoutes(
-                    camel,
-                    routes -> streams.forEach(stream -> routes.from("stream-log:" + stream + "?consumer-name=idle")
-                            .process(exchange -> arrivals.release())));
-            await(arrivals, streams.size());
-            settle(request.millis() / 6);
-
-            OperatingSystemMXBean system = ManagementFactory.getPlatformMXBean(OperatingSystemMXBean.class);
-            long cpuBefore = system.getProcessCpuTime();
-            long start = System.nanoTime();
-            Thread.sleep(request.millis());
-            double share = (system.getProcessCpuTime() - cpuBefore) / (double) (System.nanoTime() - start);
-
-            // Consumers that had died would be idle too.
-            streams.forEach(stream ->
-                    Probe.storeOf(camel, stream).stream(stream).writer().append(message));
-            await(arrivals, streams.size());
-            return Map.of(Metric.CPU_PERCENT, 100 * share, Metric.COUNT, (double) streams.size());
         }
+        List<String> streams = RareSends.streams(request);
+        RouteBuilder.addRoutes(
+                camel,
+                routes -> streams.forEach(stream -> routes.from("stream-log:" + stream + "?consumer-name=idle")
+                        .process(exchange -> arrive(stream, exchange.getIn()))));
+        receive(request);
+        return Map.of();
+    }
+
+    private Map<String, Double> sendHere(Request request) throws InterruptedException {
+        return new RareSends(Probe.storeOf(camel, RareSends.streams(request).get(0))).run(request);
+    }
+
+    private void arrive(String stream, Message message) {
+        long nanos = System.nanoTime() - (Long) message.getHeader(RareSends.SENT_AT);
+        arrivals.add(new Arrival(stream, nanos, message.getBody(byte[].class)));
+    }
+
+    /** Awaits one message on each stream, and gives the times from their sends to their arrivals. */
+    private Map<String, Double> receive(Request request) throws InterruptedException {
+        byte[] body = Payload.body(request.bodyBytes());
+        Set<String> awaited = new HashSet<>(RareSends.streams(request));
+        Histogram delays = new Histogram(3);
+        while (!awaited.isEmpty()) {
+            Arrival arrival = arrivals.poll(30, TimeUnit.SECONDS);
+            if (arrival == null) {
+                throw new IllegalStateException(awaited.size() + " of " + request.count() + " consumers got nothing");
+            }
+            if (!awaited.remove(arrival.stream()) || !Arrays.equals(body, arrival.body())) {
+                throw new IllegalStateException(arrival.stream() + " gave a message twice, or another one");
+            }
+            delays.recordValue(arrival.nanos());
+        }
+        return Map.of(
+                Metric.WAKE_P50, delays.getValueAtPercentile(50) / 1e6,
+                Metric.WAKE_P99, delays.getValueAtPercentile(99) / 1e6,
+                Metric.WAKE_LONGEST, delays.getMaxValue() / 1e6);
+    }
+
+    private static Map<String, Double> idle(Request request) throws InterruptedException {
+        settle(request.millis() / 6);
+        OperatingSystemMXBean system = ManagementFactory.getPlatformMXBean(OperatingSystemMXBean.class);
+        long cpuBefore = system.getProcessCpuTime();
+        long start = System.nanoTime();
+        Thread.sleep(request.millis());
+        double share = (system.getProcessCpuTime() - cpuBefore) / (double) (System.nanoTime() - start);
+        return Map.of(Metric.CPU_PERCENT, 100 * share);
     }
 
     /** Lets the positions be flushed and the compiler finish with what starting the routes gave it. */
@@ -66,12 +128,6 @@ final class IdleConsumers {
             if (compiler.getTotalCompilationTime() - before < 10) {
                 return;
             }
-        }
-    }
-
-    private static void await(Semaphore arrivals, int count) throws InterruptedException {
-        if (!arrivals.tryAcquire(count, 30, TimeUnit.SECONDS)) {
-            throw new IllegalStateException(arrivals.availablePermits() + " of " + count + " consumers got a message");
         }
     }
 }

@@ -18,6 +18,8 @@ public enum Probe {
     TENFOLD_STREAMS,
     IDLE_WITH_WRITER,
     IDLE_WITHOUT_WRITER,
+    SILENCE_WRITER,
+    SILENCE_CONSUMERS,
     NO_OPTION,
     NO_RETRIES,
     RETRIES,
@@ -66,9 +68,12 @@ public enum Probe {
         return switch (this) {
             case USUAL_SIZE, TENFOLD_SIZE -> new LargeStream(directory);
             case SEGMENTS -> new ManySegments(directory);
-            case USUAL_STREAMS, TENFOLD_STREAMS -> request -> ManyStreams.measure(directory, request);
-            case IDLE_WITH_WRITER -> request -> IdleConsumers.measure(directory, request, true);
-            case IDLE_WITHOUT_WRITER -> request -> IdleConsumers.measure(directory, request, false);
+            case USUAL_STREAMS, TENFOLD_STREAMS -> new ManyStreams(directory);
+            case IDLE_WITH_WRITER -> new IdleConsumers(directory, IdleConsumers.Writer.HERE);
+            case IDLE_WITHOUT_WRITER -> new IdleConsumers(directory, IdleConsumers.Writer.NONE);
+            case SILENCE_WRITER -> new RareSends(StreamStore.open(directory));
+            case SILENCE_CONSUMERS ->
+                new IdleConsumers(directory.resolveSibling("silence-writer"), IdleConsumers.Writer.ELSEWHERE);
             case NO_OPTION -> new WaitingMessages(directory, WaitingMessages.Option.NONE);
             case NO_RETRIES, RETRIES -> new WaitingMessages(directory, WaitingMessages.Option.RETRY_LATER);
             case NONE_DELAYED, DELAYED -> new WaitingMessages(directory, WaitingMessages.Option.DELIVERY_DELAY);
