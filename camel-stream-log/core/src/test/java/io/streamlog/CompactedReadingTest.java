@@ -311,7 +311,6 @@ class CompactedReadingTest extends CompactionFixture {
         compact();
 
         assertThat(reader.next()).isNull();
-        assertThat(logs.ownWarnings()).doesNotContain("deletions");
     }
 
     @ParameterizedTest

@@ -294,9 +294,8 @@ final class SegmentRewriter implements Runnable {
         }
         List<SegmentMetadata> plain = toCompress(pass.segments(), pass.settings());
         if (!plain.isEmpty()) {
-            // Newest first. A rewriter that is behind would otherwise spend its time on what retention is about to
-            // delete.
-            // Nor does it then yield, which on a busy machine costs it most of its share.
+            // A rewriter that is behind takes the newest, since retention may be about to delete the oldest.
+            // It does not yield, which on a busy machine would cost it most of its share.
             pass.compress(plain.get(plain.size() - 1), plain.size() == 1);
             more = true;
         }
