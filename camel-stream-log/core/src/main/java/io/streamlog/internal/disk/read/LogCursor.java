@@ -202,7 +202,7 @@ public final class LogCursor {
             }
             RecordView record = current.next();
             if (current instanceof PackedCursor packed) {
-                passHole(packed.metadata(), record == null ? current.nextOffset() : record.offset());
+                passHole(packed, record == null ? current.nextOffset() : record.offset());
             }
             if (record == null) {
                 if (!resolveMissingRecord(current)) {
@@ -213,7 +213,7 @@ public final class LogCursor {
                     if (record.epoch() != sourceEpoch) {
                         setSource(current.header(), record.epoch());
                     }
-                    deletions.onRead(position, mark.compactedUntil());
+                    deletions.onRead(position, current, mark.compactedUntil());
                     return record;
                 }
                 loss = new Loss(position, current.nextOffset(), null);
@@ -223,10 +223,12 @@ public final class LogCursor {
     }
 
     /** Moves over offsets whose messages compaction has removed. */
-    private void passHole(SegmentMetadata segment, long until) throws IOException {
+    private void passHole(PackedCursor file, long until) throws IOException {
         if (until > position) {
-            if (segment.firstTimestamp() < untilTime) {
-                deletions.onHole(Objects.requireNonNull(stream), position, mark.purgedUntil());
+            SegmentMetadata segment = file.metadata();
+            // A repair may know no earlier time than that of the first message left.
+            if (position > segment.firstOffset() || segment.firstTimestamp() < untilTime) {
+                deletions.onHole(Objects.requireNonNull(stream), position, file);
             }
             position = until;
         }

@@ -58,17 +58,30 @@ public final class PackedSalvage {
         }
         SegmentHeader header = new SegmentHeader(streamId, 0, agreed.iterator().next(), true);
         long length = Files.size(segment.dataFile());
-        Packing packing = new Packing(compressed, SegmentMetadata.diskBytes(length), CompactionMark.NONE);
+        long diskBytes = SegmentMetadata.diskBytes(length);
+        Packing packing = new Packing(compressed, diskBytes, CompactionMark.NONE);
         SegmentMetadata range = new SegmentMetadata(segment.firstOffset(), untilOffset, 0, 0, 0, length, packing);
-        Times times = new Times();
-        long messages = SegmentScan.scanBlocks(segment, new PackedHeader(header, range, 0, 0), untilOffset, times)
+        Survey survey = new Survey(segment.firstOffset());
+        long messages = SegmentScan.scanBlocks(segment, new PackedHeader(header, range, 0, 0), untilOffset, survey)
                 .messages();
+        // The summary from before the first rewrite has the time of a first message that compaction has removed.
+        SegmentSummary summary = SegmentSummary.read(segment);
+        long firstTimestamp = summary != null && summary.isSealed()
+                ? Math.min(survey.first, summary.metadata().firstTimestamp())
+                : survey.first;
+        CompactionMark mark = CompactionMark.lost(survey.next < untilOffset ? untilOffset : survey.holesUntil);
         SegmentMetadata metadata = new SegmentMetadata(
-                segment.firstOffset(), untilOffset, messages, times.first, times.last, length, packing);
+                segment.firstOffset(),
+                untilOffset,
+                messages,
+                firstTimestamp,
+                survey.last,
+                length,
+                new Packing(compressed, diskBytes, mark));
         return new PackedSalvage(segment, new PackedHeader(header, metadata, 0, 0));
     }
 
-    /** Returns what the blocks say of the segment. The mark of compaction is lost. */
+    /** Returns what the blocks say of the segment. Its mark is {@linkplain CompactionMark#lost lost}. */
     public SegmentMetadata metadata() {
         return file.metadata();
     }
@@ -83,9 +96,15 @@ public final class PackedSalvage {
                 && (int) crc.getValue() == block.checksum();
     }
 
-    private static final class Times implements SegmentScan.Visitor {
+    private static final class Survey implements SegmentScan.Visitor {
         private long first = Long.MAX_VALUE;
         private long last = Long.MIN_VALUE;
+        private long next;
+        private long holesUntil;
+
+        Survey(long firstOffset) {
+            next = firstOffset;
+        }
 
         @Override
         public boolean loadsLargeMessages() {
@@ -96,6 +115,8 @@ public final class PackedSalvage {
         public void record(RecordView record) {
             first = Math.min(first, record.timestamp());
             last = Math.max(last, record.timestamp());
+            holesUntil = record.offset() > next ? record.offset() : holesUntil;
+            next = record.nextOffset();
         }
     }
 }
