@@ -6,6 +6,7 @@ import io.streamlog.Message;
 import io.streamlog.internal.text.Charsets;
 import io.streamlog.internal.text.Sizes;
 import java.nio.charset.Charset;
+import java.util.Arrays;
 import java.util.ConcurrentModificationException;
 import java.util.Locale;
 import java.util.Map;
@@ -16,12 +17,32 @@ import org.jspecify.annotations.Nullable;
  * into a head and a tail, so that a {@code byte[]} body is not copied. {@link DecodedMessage} is the inverse.
  */
 public final class EncodedMessage {
+    /** Enough for the type and length of a body that goes in the tail. */
+    private static final int BODY_PREFIX_BYTES = 1 + ValueWriter.BLOCK_LENGTH_BYTES;
+
+    private final Front front;
     private final byte[] head;
     private final int headLength;
     private final byte[] tail;
     private final boolean extended;
 
-    private EncodedMessage(byte[] head, int headLength, byte[] tail, boolean extended) {
+    /** All that comes before the body, in the first {@code length} bytes of an array, and what it was made from. */
+    private record Front(Message message, DedupIds ids, byte[] bytes, int length, boolean extended) {
+        /** Compares by identity, since comparing by value would cost as much as encoding. */
+        @SuppressWarnings("ReferenceEquality")
+        boolean fits(Message other, DedupIds otherIds) {
+            return other.headers() == message.headers()
+                    && other.key() == message.key()
+                    && other.charset() == message.charset()
+                    && other.attachments() == message.attachments()
+                    && otherIds.message() == ids.message()
+                    && otherIds.batch() == ids.batch()
+                    && !(other.body() instanceof Envelope.Body || message.body() instanceof Envelope.Body);
+        }
+    }
+
+    private EncodedMessage(Front front, byte[] head, int headLength, byte[] tail, boolean extended) {
+        this.front = front;
         this.head = head;
         this.headLength = headLength;
         this.tail = tail;
@@ -30,17 +51,20 @@ public final class EncodedMessage {
 
     /** Encodes a message without its sender's id. */
     public static EncodedMessage of(Message message, int start, long limit, String limitName) {
-        return of(message, DedupIds.NONE, start, limit, limitName);
+        return of(message, DedupIds.NONE, null, start, limit, limitName);
     }
 
     /**
      * Encodes a message. Its ids do not count toward the limit.
      *
+     * @param previous the message before it in a send, encoded with the same start and limit. If the two differ only in
+     *     their bodies, the rest is copied from it.
      * @param start how many bytes to leave free at the front of the head, for the engine's own fields
      * @param limitName the option that sets {@code limit}, for the error
      * @throws IllegalArgumentException if it holds a value that cannot be stored, or is larger than the limit
      */
-    public static EncodedMessage of(Message message, DedupIds ids, int start, long limit, String limitName) {
+    public static EncodedMessage of(
+            Message message, DedupIds ids, @Nullable EncodedMessage previous, int start, long limit, String limitName) {
         Object body = message.body();
         Envelope envelope = null;
         long allowed = limit;
@@ -51,39 +75,33 @@ public final class EncodedMessage {
         }
         // A body of exactly the limit must fit, so the type bytes and lengths around it are not counted.
         int uncounted = start + TaggedFields.bytesFor(ids, message, envelope);
-        ValueWriter out = new ValueWriter(start, uncounted + allowed + 9);
-        String header = null;
+        long most = uncounted + allowed + 9;
         try {
-            out.writeValue(message.key());
-            TaggedFields.write(message, envelope, ids, out);
-            Map<String, @Nullable Object> headers = message.headers();
-            int left = headers.size();
-            out.writeNumber(left);
-            for (Map.Entry<String, @Nullable Object> entry : headers.entrySet()) {
-                header = entry.getKey();
-                if (header == null) {
-                    throw new IllegalArgumentException("A header's name is null. Give it a name or remove it.");
-                }
-                out.writeValue(header);
-                out.writeValue(entry.getValue());
-                left--;
+            ValueWriter out;
+            Front front;
+            if (previous != null && previous.front.fits(message, ids)) {
+                front = previous.front;
+                out = new ValueWriter(
+                        Arrays.copyOf(front.bytes(), front.length() + BODY_PREFIX_BYTES), front.length(), most);
+            } else {
+                out = new ValueWriter(start, most);
+                front = writeFront(message, envelope, ids, out);
             }
-            if (left != 0) {
-                throw new ConcurrentModificationException("The headers changed while the message was appended.");
-            }
-            header = null;
             byte[] tail = out.writeLastValue(body);
             if (Math.max(tail.length, out.size() + tail.length - uncounted - 9L) > allowed) {
                 throw tooLarge(out.size() + tail.length - uncounted, limit, limitName);
             }
-            boolean extended =
-                    out.usedExtendedType() || !message.attachments().isEmpty() || needsItsCharset(message, body);
-            return new EncodedMessage(out.array(), out.size(), tail, extended);
+            boolean extended = front.extended() || out.usedExtendedType() || needsItsCharset(message, body);
+            return new EncodedMessage(front, out.array(), out.size(), tail, extended);
         } catch (ValueWriter.TooLarge e) {
             throw tooLarge(e.leastSize() - uncounted, limit, limitName);
         } catch (ValueWriter.Unstorable e) {
-            throw unstorable(e, header);
+            throw unstorable(e, null);
         }
+    }
+
+    public DedupIds dedupIds() {
+        return front.ids();
     }
 
     /**
@@ -106,6 +124,32 @@ public final class EncodedMessage {
     /** Returns the rest of the content, which may be the sender's own array. */
     public byte[] tail() {
         return tail;
+    }
+
+    private static Front writeFront(Message message, @Nullable Envelope envelope, DedupIds ids, ValueWriter out) {
+        out.writeValue(message.key());
+        TaggedFields.write(message, envelope, ids, out);
+        Map<String, @Nullable Object> headers = message.headers();
+        int left = headers.size();
+        out.writeNumber(left);
+        for (Map.Entry<String, @Nullable Object> entry : headers.entrySet()) {
+            String header = entry.getKey();
+            if (header == null) {
+                throw new IllegalArgumentException("A header's name is null. Give it a name or remove it.");
+            }
+            out.writeValue(header);
+            try {
+                out.writeValue(entry.getValue());
+            } catch (ValueWriter.Unstorable e) {
+                throw unstorable(e, header);
+            }
+            left--;
+        }
+        if (left != 0) {
+            throw new ConcurrentModificationException("The headers changed while the message was appended.");
+        }
+        boolean extended = out.usedExtendedType() || !message.attachments().isEmpty();
+        return new Front(message, ids, out.array(), out.size(), extended);
     }
 
     /** Returns whether a reader that assumes UTF-8 would get other text from the body. */

@@ -45,8 +45,13 @@ public final class ValueWriter {
      * @param limit the size beyond which writing throws {@link TooLarge}, before any memory is spent on it
      */
     public ValueWriter(int start, long limit) {
-        this.bytes = new byte[start + 160];
-        this.size = start;
+        this(new byte[start + 160], start, limit);
+    }
+
+    /** Goes on after the first {@code size} bytes of an array, which it takes over. */
+    ValueWriter(byte[] bytes, int size, long limit) {
+        this.bytes = bytes;
+        this.size = size;
         this.limit = limit;
     }
 

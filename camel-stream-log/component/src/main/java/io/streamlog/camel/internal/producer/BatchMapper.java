@@ -35,8 +35,13 @@ final class BatchMapper {
         List<Message> messages = new ArrayList<>(elements.size());
         Exchange shared = exchange.copy();
         TracedSend traced = TracedSend.of(exchange);
+        Message plain = null;
         for (int i = 0; i < elements.size(); i++) {
             Object element = elements.get(i);
+            if (plain != null && isLike(element, plain.body())) {
+                messages.add(withBody(plain, element));
+                continue;
+            }
             // It is given the span's context, and for that must be copied as a message is.
             if (traced != null && element instanceof Exchange own && TracedSend.lacksContext(own.getMessage())) {
                 element = own.getMessage();
@@ -49,7 +54,9 @@ final class BatchMapper {
                 } else {
                     shared.getMessage().setBody(element);
                     try {
-                        messages.add(mapper.toMessage(shared, settings));
+                        Message mapped = mapper.toMessage(shared, settings);
+                        plain = withUnchangedBody(mapped, element);
+                        messages.add(plain != null ? plain : mapped);
                     } finally {
                         keepIfReplaced(shared.getMessage().getBody(), elements, i, exchange);
                     }
@@ -64,6 +71,26 @@ final class BatchMapper {
             traced.setBatch(messages);
         }
         return dedup == null ? new Send.Batch(messages, null) : withIds(messages, dedup.idOf(exchange), dedup);
+    }
+
+    /** Returns the message as a model for further elements, or null if its element had to be read or converted. */
+    @SuppressWarnings("ReferenceEquality")
+    private static @Nullable Message withUnchangedBody(Message mapped, @Nullable Object element) {
+        return mapped.body() == element ? withBody(mapped, element) : null;
+    }
+
+    /** Returns whether an element would be mapped like an earlier one that was left unchanged. */
+    private static boolean isLike(@Nullable Object element, @Nullable Object earlier) {
+        return element != null
+                && earlier != null
+                && element.getClass() == earlier.getClass()
+                && Message.isStorable(element);
+    }
+
+    /** Shares all other parts with the model, so that the stream encodes them only once. */
+    private static Message withBody(Message model, @Nullable Object body) {
+        Message message = Message.of(model.key(), model.headers(), body).withCharset(model.charset());
+        return model.attachments().isEmpty() ? message : message.withAttachments(model.attachments());
     }
 
     private static List<@Nullable Object> elementsOf(Exchange exchange) {

@@ -8,7 +8,9 @@ import io.streamlog.StreamFullException;
 import io.streamlog.StreamLogException;
 import io.streamlog.internal.codec.DedupHash;
 import io.streamlog.internal.codec.DedupIds;
+import io.streamlog.internal.codec.EncodedMessage;
 import io.streamlog.internal.disk.record.NewRecord;
+import io.streamlog.internal.disk.record.RecordFormat;
 import io.streamlog.internal.engine.Appender;
 import io.streamlog.internal.engine.Keys;
 import java.util.ArrayList;
@@ -69,9 +71,12 @@ final class DiskAppend implements Appender.Append {
         }
         List<NewRecord> encoded = new ArrayList<>(messages.size());
         long bytes = 0;
+        EncodedMessage content = null;
         for (Message message : messages) {
-            NewRecord record =
-                    NewRecord.of(message, DedupIds.of(message, batchId), limits.messageLimit, limits.messageLimitName);
+            DedupIds ids = DedupIds.of(message, batchId);
+            content = EncodedMessage.of(
+                    message, ids, content, RecordFormat.CONTENT_AT, limits.messageLimit, limits.messageLimitName);
+            NewRecord record = NewRecord.of(content);
             encoded.add(record);
             bytes += record.length();
             if (atomic && messages.size() > 1) {

@@ -43,9 +43,14 @@ public final class NewRecord {
      * @throws IllegalArgumentException if it holds a value that cannot be stored, or is larger than the limit
      */
     public static NewRecord of(Message message, DedupIds ids, long limit, String limitName) {
-        EncodedMessage encoded = EncodedMessage.of(message, ids, CONTENT_AT, limit, limitName);
+        return of(EncodedMessage.of(message, ids, null, CONTENT_AT, limit, limitName));
+    }
+
+    /** Takes over a message that was encoded with room for the fields before {@link RecordFormat#CONTENT_AT}. */
+    public static NewRecord of(EncodedMessage encoded) {
         byte flags = encoded.isExtended() ? RecordFormat.EXTENDED : 0;
-        return new NewRecord(RecordFormat.MESSAGE, flags, encoded.head(), encoded.headLength(), encoded.tail(), ids);
+        return new NewRecord(
+                RecordFormat.MESSAGE, flags, encoded.head(), encoded.headLength(), encoded.tail(), encoded.dedupIds());
     }
 
     /** Returns the record that replaces lost offsets, from the one it is stamped with up to {@code until}. */
