@@ -16,6 +16,9 @@ public record DedupHash(long high, long low) {
     private static final byte BATCH = 1;
     private static final int CHARS_AT_ONCE = 1024;
 
+    /** Making a digest costs as much as hashing an id. */
+    private static final ThreadLocal<MessageDigest> DIGESTS = ThreadLocal.withInitial(DedupHash::newDigest);
+
     public static DedupHash ofMessage(String id) {
         return of(MESSAGE, id);
     }
@@ -56,19 +59,28 @@ public record DedupHash(long high, long low) {
 
     private static DedupHash of(byte kind, String id) {
         checkId(id);
-        MessageDigest digest;
-        try {
-            digest = MessageDigest.getInstance("SHA-256");
-        } catch (NoSuchAlgorithmException e) {
-            throw new IllegalStateException("Every JVM must have SHA-256.", e);
-        }
+        MessageDigest digest = DIGESTS.get();
+        // An earlier use may have been cut short.
+        digest.reset();
         digest.update(kind);
         byte[] part = new byte[Character.BYTES * Math.min(id.length(), CHARS_AT_ONCE)];
         for (int start = 0, count; start < id.length(); start += count) {
             count = Math.min(CHARS_AT_ONCE, id.length() - start);
-            ByteBuffer.wrap(part).asCharBuffer().put(id, start, start + count);
+            for (int i = 0; i < count; i++) {
+                char next = id.charAt(start + i);
+                part[2 * i] = (byte) (next >> 8);
+                part[2 * i + 1] = (byte) next;
+            }
             digest.update(part, 0, Character.BYTES * count);
         }
         return fromBytes(digest.digest());
+    }
+
+    private static MessageDigest newDigest() {
+        try {
+            return MessageDigest.getInstance("SHA-256");
+        } catch (NoSuchAlgorithmException e) {
+            throw new IllegalStateException("Every JVM must have SHA-256.", e);
+        }
     }
 }

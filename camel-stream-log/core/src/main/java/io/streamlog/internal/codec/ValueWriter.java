@@ -30,8 +30,6 @@ import org.jspecify.annotations.Nullable;
  */
 public final class ValueWriter {
     private static final byte[] NOTHING = {};
-    /** The longest length that takes one byte. */
-    private static final int SHORT_TEXT = 63;
     /** The most bytes that an {@code int} takes as a varint. */
     static final int BLOCK_LENGTH_BYTES = 5;
 
@@ -250,9 +248,6 @@ public final class ValueWriter {
 
     private void writeString(String text) {
         checkRoom(text.length());
-        if (text.length() <= SHORT_TEXT && tryWriteAscii(text)) {
-            return;
-        }
         if (isWellFormed(text)) {
             writeByte(Values.UTF8);
             writeBytes(text.getBytes(UTF_8));
@@ -261,26 +256,6 @@ public final class ValueWriter {
             writeNumber(text.length());
             text.chars().forEach(this::writeNumber);
         }
-    }
-
-    /** Avoids allocating an array for short ASCII text, which names and most header values are. */
-    private boolean tryWriteAscii(String text) {
-        int length = text.length();
-        makeRoom(2 + length);
-        int start = size + 2;
-        int seen = 0;
-        for (int i = 0; i < length; i++) {
-            char next = text.charAt(i);
-            seen |= next;
-            bytes[start + i] = (byte) next;
-        }
-        if (seen >= 0x80) {
-            return false;
-        }
-        bytes[size] = Values.UTF8;
-        bytes[size + 1] = (byte) (length << 1);
-        size = start + length;
-        return true;
     }
 
     private static boolean isWellFormed(String text) {

@@ -1,5 +1,6 @@
 package io.streamlog.internal.disk;
 
+import io.streamlog.internal.codec.DedupHash;
 import io.streamlog.internal.concurrent.HeapHeadroom;
 import io.streamlog.internal.disk.fs.DescriptorLimit;
 import io.streamlog.internal.disk.fs.Descriptors;
@@ -20,6 +21,7 @@ import java.util.List;
  */
 final class FailurePaths {
     private static final List<Class<?>> CLASSES = List.of(
+            DedupHash.class,
             DiskErrors.class,
             DescriptorLimit.class,
             Descriptors.class,
