@@ -118,6 +118,7 @@ public final class Message {
 
     /** Returns the headers, unmodifiable. */
     public Map<String, @Nullable Object> headers() {
+        // Such a view is not wrapped again, which lets the encoder see that messages share their headers.
         return Collections.unmodifiableMap(headers);
     }
 

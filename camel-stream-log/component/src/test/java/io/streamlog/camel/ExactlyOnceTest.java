@@ -24,6 +24,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.function.Supplier;
 import java.util.stream.Stream;
 import org.apache.camel.Exchange;
 import org.apache.camel.Message;
@@ -241,6 +242,20 @@ class ExactlyOnceTest extends RouteTestSupport {
     }
 
     @Test
+    void eachOfSeveralPlainBodiesIsStoredAsIfItWereSentAlone() {
+        byte[] latin = {(byte) 0xE9};
+        Map<String, Object> headers = Map.of(KEY, "k", "region", "eu", Exchange.CHARSET_NAME, "ISO-8859-1");
+        Supplier<List<Object>> elements = () ->
+                Arrays.asList(latin, new byte[300], "a", "b", latin, stream("c"), stream("d"), null, null, 1, 2, latin);
+        context.start();
+
+        assertThat(sendWithAttachment(BATCH, elements.get(), headers)).isNull();
+        elements.get().forEach(element -> sendWithAttachment("stream-log:alone", element, headers));
+
+        assertThat(partsOf("b")).hasSize(12).usingRecursiveComparison().isEqualTo(partsOf("alone"));
+    }
+
+    @Test
     void attachmentsGoWithTheMessageThatHasThem() {
         context.start();
         Exchange other = new DefaultExchange(context);
@@ -402,6 +417,22 @@ class ExactlyOnceTest extends RouteTestSupport {
             orders.add(message(id, Map.of("order-id", id)));
         }
         return orders;
+    }
+
+    private Exception sendWithAttachment(String uri, Object body, Map<String, Object> headers) {
+        return template.send(uri, exchange -> {
+                    attach("shared", exchange);
+                    exchange.getMessage().getHeaders().putAll(headers);
+                    exchange.getMessage().setBody(body);
+                })
+                .getException();
+    }
+
+    private List<List<Object>> partsOf(String stream) {
+        return stored(stream).stream()
+                .map(message -> Arrays.asList(
+                        message.key(), message.headers(), message.body(), message.charset(), message.attachments()))
+                .toList();
     }
 
     private static void attach(String name, Exchange exchange) {

@@ -11,12 +11,17 @@ import io.streamlog.Attachment;
 import io.streamlog.HeaderFilter;
 import io.streamlog.Message;
 import io.streamlog.StoredMessage;
+import io.streamlog.internal.codec.DedupHash;
+import io.streamlog.internal.codec.DedupIds;
+import io.streamlog.internal.codec.EncodedMessage;
+import io.streamlog.internal.codec.Envelope;
 import io.streamlog.internal.codec.ValueReader;
 import java.math.BigDecimal;
 import java.math.BigInteger;
 import java.net.URI;
 import java.nio.ByteBuffer;
 import java.nio.CharBuffer;
+import java.security.MessageDigest;
 import java.sql.SQLException;
 import java.sql.Time;
 import java.sql.Timestamp;
@@ -29,6 +34,7 @@ import java.time.LocalTime;
 import java.time.ZoneId;
 import java.time.ZoneOffset;
 import java.time.ZonedDateTime;
+import java.util.AbstractMap;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Date;
@@ -75,6 +81,66 @@ class RecordCodecTest {
         byte[] record = encode(message, 0, 0);
         int length = RecordFormat.CONTENT_AT + cut % (record.length - RecordFormat.CONTENT_AT);
         assertThatThrownBy(() -> decode(record, length, EVERYTHING)).isInstanceOf(ValueReader.Malformed.class);
+    }
+
+    @Property(seed = "7", tries = 200, edgeCases = EdgeCasesMode.NONE)
+    void aMessageIsEncodedTheSameWhateverItSharesWithTheOneBefore(
+            @ForAll("messages") Message one, @ForAll("messages") Message other) {
+        Message model = Message.of(one.key(), one.headers(), one.body())
+                .withCharset(one.charset())
+                .withAttachments(one.attachments());
+        Envelope envelope = new Envelope(1, "s", null, "id", 0, 2, 3, 4, Map.of());
+        List<Message> variants = List.of(
+                model,
+                withBody(model, other.body()),
+                withBody(model, new Envelope.Body(envelope, other.body())),
+                model.withKey(other.key()),
+                model.withHeader("more", 1),
+                model.withCharset(other.charset()),
+                model.withAttachments(other.attachments()),
+                model.withDedupId("id"));
+
+        for (Message before : variants) {
+            for (Message message : variants) {
+                assertThat(stamped(encodeAfter(encodeAfter(null, before), message)))
+                        .isEqualTo(stamped(encodeAfter(null, message)));
+            }
+        }
+    }
+
+    @Test
+    void sharedHeadersAreReadOnce() {
+        AtomicLong reads = new AtomicLong();
+        Map<String, Object> counted = new AbstractMap<>() {
+            @Override
+            public int size() {
+                return 1;
+            }
+
+            @Override
+            public Set<Map.Entry<String, Object>> entrySet() {
+                return Set.of(Map.entry("read", reads.incrementAndGet()));
+            }
+        };
+        Message model = Message.of("key", counted, null);
+        Message first = withBody(model, "a");
+
+        encodeAfter(encodeAfter(encodeAfter(null, first), withBody(first, "b")), withBody(first, "c"));
+
+        assertThat(reads).hasValue(1);
+    }
+
+    @Test
+    void anIdIsHashedAsTheFormatSays() throws Exception {
+        for (String id : List.of("order-7", "é€".repeat(1500))) {
+            MessageDigest sha = MessageDigest.getInstance("SHA-256");
+            for (byte kind = 0; kind <= 1; kind++) {
+                sha.update(kind);
+                ByteBuffer expected = ByteBuffer.wrap(sha.digest(id.getBytes(UTF_16BE)));
+                assertThat(kind == 0 ? DedupHash.ofMessage(id) : DedupHash.ofBatch(id))
+                        .isEqualTo(new DedupHash(expected.getLong(), expected.getLong()));
+            }
+        }
     }
 
     @Test
@@ -208,6 +274,26 @@ class RecordCodecTest {
         assertThatIllegalArgumentException()
                 .isThrownBy(() -> Message.of("x").withAttachments(List.of(half, half)))
                 .withMessageContaining("named 'a'");
+    }
+
+    private static Message withBody(Message model, Object body) {
+        return Message.of(model.key(), model.headers(), body)
+                .withCharset(model.charset())
+                .withAttachments(model.attachments());
+    }
+
+    private static EncodedMessage encodeAfter(EncodedMessage previous, Message message) {
+        return EncodedMessage.of(
+                message, DedupIds.of(message, null), previous, RecordFormat.CONTENT_AT, 1 << 20, "max-message-bytes");
+    }
+
+    private static byte[] stamped(EncodedMessage content) {
+        NewRecord record = NewRecord.of(content);
+        record.stamp(1, 2, 3);
+        return ByteBuffer.allocate(record.length())
+                .put(record.head(), 0, record.headLength())
+                .put(record.tail())
+                .array();
     }
 
     private static StoredMessage roundTrip(Message message) {
