@@ -9,7 +9,10 @@ import java.io.UncheckedIOException;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.List;
 import java.util.concurrent.Callable;
+import java.util.concurrent.TimeUnit;
+import java.util.stream.Stream;
 import picocli.CommandLine;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
@@ -55,13 +58,19 @@ public final class Benchmarks implements Callable<Integer> {
         Runtime.getRuntime().addShutdownHook(new Thread(() -> cleanUp(data)));
 
         Run run = new Run(options, data, new Results());
-        for (Part part : Part.values()) {
-            if (part.isIn(options.parts)) {
-                measure(part, run);
-            }
+        List<Part> parts = Stream.of(Part.values())
+                .filter(part -> part != Part.GROWTH && part.isIn(options.parts))
+                .toList();
+        run.announce("with the default options, these parts take about "
+                + Run.clock(parts.stream().mapToLong(Part::seconds).sum()) + " on two idle cores");
+        for (Part part : parts) {
+            measureOrFail(part, run);
+            // After each part, so that the figures so far outlast Ctrl-C or a crash.
+            Files.writeString(output.resolve("results.md"), tables(run));
+            Files.writeString(output.resolve(CHART), Chart.svg(run.results()));
         }
         run.announce("done; the tables and the chart are in " + output);
-        report(run, output);
+        report(run);
         return run.results().failures().isEmpty() ? 0 : 1;
     }
 
@@ -75,6 +84,19 @@ public final class Benchmarks implements Callable<Integer> {
             // Better to learn of a missing marker before the run than after it.
             Report.replaceSection(Files.readString(PAGE), "");
         }
+    }
+
+    @SuppressWarnings("CatchAndPrintStackTrace") // Standard error is this program's log.
+    private static void measureOrFail(Part part, Run run) throws InterruptedException {
+        run.announce(part + " starts, sized for " + Run.clock(part.seconds()));
+        long start = System.nanoTime();
+        try {
+            measure(part, run);
+        } catch (IOException | RuntimeException | Error e) {
+            e.printStackTrace();
+            run.fail(part, e, row -> false);
+        }
+        run.announce(part + " took " + Run.clock(TimeUnit.NANOSECONDS.toSeconds(System.nanoTime() - start)));
     }
 
     private static void measure(Part part, Run run) throws IOException, InterruptedException {
@@ -101,27 +123,23 @@ public final class Benchmarks implements Callable<Integer> {
         }
     }
 
-    private void report(Run run, Path output) throws IOException {
+    private String tables(Run run) throws IOException {
         String conditions = Machine.describe(run.data())
                 + (options.scale == 1 ? "" : "\nDurations and amounts were scaled by " + options.scale + ".")
                 + (options.jvmFlags.isEmpty()
                         ? ""
                         : "\nExtra JVM flags: `" + String.join(" ", options.jvmFlags) + "`.");
-        String tables = Report.markdown(run.results(), conditions);
-        String chart = Chart.svg(run.results());
+        return Report.markdown(run.results(), conditions);
+    }
+
+    private void report(Run run) throws IOException {
+        String tables = tables(run);
         System.out.writeBytes(("\n" + tables).getBytes(StandardCharsets.UTF_8));
         System.out.flush();
-        Files.writeString(output.resolve("results.md"), tables);
-        Files.writeString(output.resolve(CHART), chart);
-        if (!options.updateDocs) {
-            return;
-        }
-        if (run.results().failures().isEmpty()) {
+        if (options.updateDocs) {
             String section = "![Messages a second on stream-log and its peers](" + CHART + ")\n\n" + tables;
             Files.writeString(PAGE, Report.replaceSection(Files.readString(PAGE), section));
-            Files.writeString(PAGE.resolveSibling(CHART), chart);
-        } else {
-            System.err.println(PAGE + " is unchanged, because a measurement failed.");
+            Files.writeString(PAGE.resolveSibling(CHART), Chart.svg(run.results()));
         }
     }
 

@@ -144,8 +144,8 @@ final class GrowthParts {
                 fork.ask(drain);
             }
             together(forks, request(Probe.IDLE, 10_000, 0));
-            for (int round = 0; round < options.rounds(3); round++) {
-                together(forks, request(Probe.IDLE, 30_000, 0)).forEach(results::add);
+            for (int round = 0; round < options.rounds(2); round++) {
+                together(forks, request(Probe.IDLE, IDLE_MILLIS, 0)).forEach(results::add);
             }
             // A consumer that had died, or lost its messages, would be idle too.
             retries.ask(drain);

@@ -27,7 +27,7 @@ final class Options {
             names = "--sizes",
             split = ",",
             paramLabel = "SIZE",
-            description = "Body sizes, for every peer. Default: 1KiB, and for stream-log and seda also 100 and 64KiB.")
+            description = "Body sizes, for every peer. Default: 1KiB, and on some peers also 100 and 64KiB.")
     List<String> sizes = List.of();
 
     @Option(names = "--senders", split = ",", paramLabel = "N", description = "Sending threads. Default: 1,16.")

@@ -15,6 +15,8 @@ import java.util.stream.Stream;
 /** The parts that compare peers: who runs beside whom, on what work, and for how long. */
 final class PeerParts {
     private static final Set<Peer> SLOW = Set.of(Peer.FILE, Peer.ARTEMIS, Peer.ARTEMIS_FSYNC);
+    /** More senders add nothing to these: one pipelined sender keeps Kafka busy. */
+    private static final Set<Peer> ONE_SENDER = Set.of(Peer.KAFKA, Peer.FILE, Peer.NOTHING);
 
     private final Run run;
     private final Options options;
@@ -46,11 +48,11 @@ final class PeerParts {
     }
 
     void io() throws IOException, InterruptedException {
-        withOption(Part.IO, Request.THROUGHPUT, chosen(Peer.IO_MAPPED, Peer.IO_FILE));
+        withOption(Request.THROUGHPUT, chosen(Peer.IO_MAPPED, Peer.IO_FILE));
     }
 
     void dedup() throws IOException, InterruptedException {
-        withOption(Part.DEDUP, Request.WITH_IDS, chosen(Peer.STREAM_LOG, Peer.DEDUP));
+        withOption(Request.WITH_IDS, chosen(Peer.STREAM_LOG, Peer.DEDUP));
     }
 
     void endToEnd() throws IOException, InterruptedException {
@@ -82,7 +84,7 @@ final class PeerParts {
     void onKafka() throws IOException, InterruptedException {
         Path directory = run.data().resolve("broker");
         try (LocalBroker broker = new LocalBroker(directory)) {
-            onBroker(broker, 30_000, chosen(Peer.ON_KAFKA, Peer.CAMEL_KAFKA));
+            onBroker(broker, 24_000, chosen(Peer.ON_KAFKA, Peer.CAMEL_KAFKA));
             onBroker(broker, 6_000, chosen(Peer.ON_KAFKA_WAITING, Peer.CAMEL_KAFKA_WAITING));
         }
         Disks.delete(directory);
@@ -102,7 +104,7 @@ final class PeerParts {
                 }
                 run.announce("batches of " + work.size() + ": " + peers);
                 for (Peer peer : peers) {
-                    // The next size runs the same code.
+                    // A bare loop has little to compile, and a later size runs the same code as the first.
                     long warmUp = peer.isBare() ? 1000 : warmUpMillis(peer) / (first ? 1 : 3);
                     heat.warmUp(peer, inBatches(peer, size, 400), options.scaled(warmUp));
                 }
@@ -125,8 +127,7 @@ final class PeerParts {
         return peer == Peer.STREAM_LOG || peer == Peer.WRITES ? 2200 : millis(peer);
     }
 
-    private void withOption(Part part, String action, List<Peer> peers) throws IOException, InterruptedException {
-        run.announce(part + ": " + peers);
+    private void withOption(String action, List<Peer> peers) throws IOException, InterruptedException {
         try (Heat heat = new Heat(run)) {
             for (Peer peer : peers) {
                 heat.warmUp(peer, usual(action, 400), options.scaled(warmUpMillis(peer)));
@@ -186,11 +187,13 @@ final class PeerParts {
         if (peer.isBare() && work.senders() > 1) {
             return false;
         }
-        if (!options.sizes.isEmpty() || peer == Peer.STREAM_LOG || peer == Peer.SEDA) {
+        if (!options.sizes.isEmpty() || work.equals(Work.USUAL)) {
             return true;
         }
-        boolean extra = peer == Peer.NOTHING;
-        return work.bodyBytes() == Work.USUAL.bodyBytes() && !(extra && work.senders() > 1);
+        // The default run leaves out what tells little, such as seda: with other sizes: it copies no body.
+        return work.bodyBytes() == Work.USUAL.bodyBytes()
+                ? !ONE_SENDER.contains(peer)
+                : peer == Peer.STREAM_LOG && work.senders() == 1;
     }
 
     /** The brokers have far more code to compile. */

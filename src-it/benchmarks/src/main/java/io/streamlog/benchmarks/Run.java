@@ -9,6 +9,7 @@ import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
+import java.util.Objects;
 import java.util.function.Predicate;
 
 /** What the parts of one run share. */
@@ -43,13 +44,17 @@ record Run(Options options, Path data, Results results) {
     }
 
     void announce(String step) {
-        long seconds = ManagementFactory.getRuntimeMXBean().getUptime() / 1000;
-        System.err.printf(Locale.ROOT, "%d:%02d %s%n", seconds / 60, seconds % 60, step);
+        System.err.println(clock(ManagementFactory.getRuntimeMXBean().getUptime() / 1000) + " " + step);
+    }
+
+    static String clock(long seconds) {
+        return String.format(Locale.ROOT, "%d:%02d", seconds / 60, seconds % 60);
     }
 
     /** Notes a failure and lets the run go on, since the other figures are still of use. */
-    void fail(Object subject, Exception cause, Predicate<Row> doubtful) {
-        announce(subject + " failed: " + cause.getMessage());
-        results.fail(subject + ": " + cause.getMessage(), doubtful);
+    void fail(Object subject, Throwable cause, Predicate<Row> doubtful) {
+        String reason = Objects.requireNonNullElse(cause.getMessage(), cause.toString());
+        announce(subject + " failed: " + reason);
+        results.fail(subject + ": " + reason, doubtful);
     }
 }

@@ -34,7 +34,7 @@ final class IdleConsumers implements Subject {
         NONE
     }
 
-    private record Arrival(String stream, long nanos, byte[] body) {}
+    private record Arrival(String stream, long nanos, boolean intact) {}
 
     private final Path directory;
     private final Writer writer;
@@ -70,11 +70,12 @@ final class IdleConsumers implements Subject {
                 new RareSends(earlier).run(request);
             }
         }
+        byte[] body = Payload.body(request.bodyBytes());
         List<String> streams = RareSends.streams(request);
         RouteBuilder.addRoutes(
                 camel,
                 routes -> streams.forEach(stream -> routes.from("stream-log:" + stream + "?consumer-name=idle")
-                        .process(exchange -> arrive(stream, exchange.getIn()))));
+                        .process(exchange -> arrive(stream, exchange.getIn(), body))));
         receive(request);
         return Map.of();
     }
@@ -83,14 +84,13 @@ final class IdleConsumers implements Subject {
         return new RareSends(Probe.storeOf(camel, RareSends.streams(request).get(0))).run(request);
     }
 
-    private void arrive(String stream, Message message) {
+    private void arrive(String stream, Message message, byte[] body) {
         long nanos = System.nanoTime() - (Long) message.getHeader(RareSends.SENT_AT);
-        arrivals.add(new Arrival(stream, nanos, message.getBody(byte[].class)));
+        arrivals.add(new Arrival(stream, nanos, Arrays.equals(body, message.getBody(byte[].class))));
     }
 
     /** Awaits one message on each stream, and gives the times from their sends to their arrivals. */
     private Map<String, Double> receive(Request request) throws InterruptedException {
-        byte[] body = Payload.body(request.bodyBytes());
         Set<String> awaited = new HashSet<>(RareSends.streams(request));
         Histogram delays = new Histogram(3);
         while (!awaited.isEmpty()) {
@@ -98,7 +98,7 @@ final class IdleConsumers implements Subject {
             if (arrival == null) {
                 throw new IllegalStateException(awaited.size() + " of " + request.count() + " consumers got nothing");
             }
-            if (!awaited.remove(arrival.stream()) || !Arrays.equals(body, arrival.body())) {
+            if (!awaited.remove(arrival.stream()) || !arrival.intact()) {
                 throw new IllegalStateException(arrival.stream() + " gave a message twice, or another one");
             }
             delays.recordValue(arrival.nanos());

@@ -77,7 +77,8 @@ final class LargeStream implements Subject {
     private Sent send(Request request, long most) throws Exception {
         StreamLog log = Probe.storeOf(camel, STREAM).stream(STREAM);
         long before = log.nextOffset();
-        Sent sent = Objects.requireNonNull(senders).send(Content.of(Payload.body(request.bodyBytes())), 1, request.time(), most);
+        Sent sent = Objects.requireNonNull(senders)
+                .send(Content.of(Payload.body(request.bodyBytes())), 1, request.time(), most);
         if (log.nextOffset() != before + sent.count()) {
             throw new IllegalStateException("The stream did not grow by the " + sent.count() + " messages sent");
         }

@@ -11,7 +11,6 @@ import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.concurrent.locks.LockSupport;
-import java.util.function.UnaryOperator;
 import org.apache.camel.AsyncProcessor;
 import org.apache.camel.CamelContext;
 import org.apache.camel.Consumer;
@@ -20,6 +19,7 @@ import org.apache.camel.Message;
 import org.apache.camel.builder.RouteBuilder;
 import org.apache.camel.model.RouteDefinition;
 import org.apache.camel.support.AsyncProcessorConverterHelper;
+import org.apache.camel.util.function.ThrowingConsumer;
 import org.jspecify.annotations.Nullable;
 
 /** The sender loop, the same for every peer. It feeds a route the way one of Camel's own consumers would. */
@@ -39,10 +39,10 @@ public final class Senders {
     }
 
     /** As the other constructor, with any steps in the route. */
-    public Senders(CamelContext camel, String routeId, UnaryOperator<RouteDefinition> steps, int window)
+    public Senders(CamelContext camel, String routeId, ThrowingConsumer<RouteDefinition, Exception> steps, int window)
             throws Exception {
         RouteBuilder.addRoutes(
-                camel, routes -> steps.apply(routes.from("direct:" + routeId).routeId(routeId)));
+                camel, routes -> steps.accept(routes.from("direct:" + routeId).routeId(routeId)));
         this.entrance = camel.getRoute(routeId).getConsumer();
         this.window = window;
     }

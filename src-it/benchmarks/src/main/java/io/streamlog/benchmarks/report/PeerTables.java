@@ -26,7 +26,11 @@ final class PeerTables {
         Table flushed = ratesTable("A flush for every send, messages a second", "");
         for (Work work : works) {
             if (!work.equals(Work.USUAL)) {
-                addRates(others, Peer.STREAM_LOG, peer -> work + ": " + peer.label(), peer -> new Throughput(peer, work));
+                addRates(
+                        others,
+                        Peer.STREAM_LOG,
+                        peer -> work + ": " + peer.label(),
+                        peer -> new Throughput(peer, work));
             }
             addRates(flushed, Peer.SYNC_ALWAYS, peer -> work + ": " + peer.label(), peer -> new Throughput(peer, work));
         }
