@@ -27,6 +27,7 @@ public final class EncodedMessage {
     private final boolean extended;
 
     /** All that comes before the body, in the first {@code length} bytes of an array, and what it was made from. */
+    @SuppressWarnings("ArrayRecordComponent") // It is never compared.
     private record Front(Message message, DedupIds ids, byte[] bytes, int length, boolean extended) {
         /** Compares by identity, since comparing by value would cost as much as encoding. */
         @SuppressWarnings("ReferenceEquality")
