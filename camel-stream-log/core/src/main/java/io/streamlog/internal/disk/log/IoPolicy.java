@@ -38,7 +38,9 @@ final class IoPolicy {
     }
 
     StreamSettings forNewSegment(WriterConfig config) {
-        boolean maps = config.segmentBytes >= MIN_SEGMENT_BYTES
+        // Each flush of a mapping also writes Chronicle's header and index, and makes the next send fault.
+        boolean maps = !config.flushesAlways
+                && config.segmentBytes >= MIN_SEGMENT_BYTES
                 && config.segmentMessages >= SENDS
                 && config.clock.millis() < hotUntilMillis;
         return maps ? config.settings : plainIfAuto(config.settings);

@@ -5,6 +5,7 @@ import static io.streamlog.Streams.bodies;
 import static io.streamlog.Streams.bodiesOf;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.streamlog.Io;
 import io.streamlog.Message;
 import io.streamlog.Position;
 import io.streamlog.StoreFixture;
@@ -19,6 +20,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.condition.EnabledOnOs;
 import org.junit.jupiter.api.condition.OS;
 import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
 @EnabledOnOs(value = OS.LINUX, disabledReason = "io=auto maps only on the filesystems of Linux")
@@ -74,6 +76,19 @@ class IoPolicyTest extends StoreFixture {
         append(open(settings).stream("orders"), 2 * SEGMENT);
 
         assertThat(mappedSegments()).hasSizeGreaterThan(1).containsOnly(false);
+    }
+
+    @ParameterizedTest
+    @CsvSource({"interval, AUTO", "always, FILE"})
+    void aHotStreamIsNotMappedIfEachSendIsFlushed(String sync, Io expected) throws IOException {
+        append(open(AUTO + "&sync=" + sync).stream("orders"), 1);
+        WriterConfig config = LocalLog.writerOf(folder()).config();
+        IoPolicy policy = new IoPolicy();
+        for (int i = 0; i < SEGMENT; i++) {
+            policy.countAppend(1, config);
+        }
+
+        assertThat(policy.forNewSegment(config).io()).isEqualTo(expected);
     }
 
     private List<Boolean> mappedSegments() throws IOException {
