@@ -163,17 +163,31 @@ class BatchRecoveryTest extends BatchFixture {
         assertRecovers(store);
     }
 
-    /** As on a copy-on-write disk. If it stays full, the first records remain in the file, under offsets that are reused. */
+    /**
+     * If the disk stays full, as one that copies on write, the first records remain in the file, under offsets that are reused. A
+     * small batch takes three writes: zeros, its leading records and the last. The large one takes twelve, of which the last
+     * two are the zeros behind its leading records, and the last record.
+     */
     @ParameterizedTest
-    @CsvSource({"1, false", "150, false", "1, true", "150, true", "399, true"})
-    void aBatchThatAFullDiskStopsHalfwayIsRefusedAndNeverSeen(int written, boolean staysFull) {
+    @CsvSource({
+        "7, 1, false",
+        "7, 2, false",
+        "7, 2, true",
+        "2000, 0, false",
+        "2000, 1, true",
+        "2000, 3, false",
+        "2000, 6, true",
+        "2000, 10, false",
+        "2000, 11, false",
+        "2000, 11, true"
+    })
+    void aBatchThatAFullDiskStopsHalfwayIsRefusedAndNeverSeen(int bodyBytes, int writes, boolean staysFull) {
         StreamStore store = open(NO_FLUSHES + "&io=file");
         StreamLog log = store.stream("orders");
         append(log, START);
         List<Message> refused = new ArrayList<>();
-        messages(START, END).forEach(message -> refused.add(Message.of("refused")));
-        // One write reserves the blocks.
-        AtomicInteger writesLeft = new AtomicInteger(written + 1);
+        messages(START, END).forEach(message -> refused.add(Message.of("x".repeat(bodyBytes))));
+        AtomicInteger writesLeft = new AtomicInteger(writes);
         Disk.observe((step, path) -> {
             int left = step == Disk.Step.WRITE ? writesLeft.getAndDecrement() : writesLeft.get();
             if (step == Disk.Step.WRITE ? left == 0 || (staysFull && left < 0) : staysFull && left < 0) {

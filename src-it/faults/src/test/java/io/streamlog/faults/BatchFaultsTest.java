@@ -30,6 +30,7 @@ import io.streamlog.faults.rig.Rounds;
 import io.streamlog.faults.rig.SmallDisk;
 import io.streamlog.faults.rig.Stores;
 import io.streamlog.faults.rig.Writers;
+import io.streamlog.internal.disk.chronicle.QueueLayout;
 import io.streamlog.internal.disk.fs.Disk;
 import io.streamlog.internal.disk.log.LogRecovery;
 import io.streamlog.internal.disk.record.RecordView;
@@ -112,7 +113,7 @@ class BatchFaultsTest {
             AtomicLong promised = new AtomicLong();
             AtomicReference<PowerCut> cut = new AtomicReference<>();
             Disk.Observer power =
-                    cutAfter(random.nextInt(Writers.CURRENT == Io.FILE ? 600 : 60), round, disk, taken -> {
+                    cutAfter(random.nextInt(Writers.CURRENT == Io.FILE ? 120 : 60), round, disk, taken -> {
                         promised.set(flushed.get());
                         cut.set(taken);
                     });
@@ -181,6 +182,37 @@ class BatchFaultsTest {
             }
         }
         report(fills + " fills of " + kind + ", " + refused + " batches refused");
+    }
+
+    /** The check of the free space has passed by then, and the plain writer reserves nothing for a large batch. */
+    @Test
+    void aDiskThatFillsDuringALargeBatch() throws Exception {
+        SmallDisk disk = rig.disk(SmallDisk.Kind.EXT4, 8);
+        List<Message> large = Collections.nCopies(600, Payloads.of(Batches.firstId(9, 0, 200) + 1, 1000));
+        for (int writesBefore : Writers.CURRENT == Io.FILE ? List.of(0, 1) : List.of(0)) {
+            watch("min-free-bytes=0&sync=always&segment-bytes=2MiB", disk.path(), log -> {
+                StreamWriter writer = log.writer();
+                int sender = ++senders;
+                ledger.sendBatch(writer, Batches.firstId(sender, 0, 3));
+                AtomicInteger writesLeft = new AtomicInteger(writesBefore);
+                Disk.observe((step, path) -> {
+                    boolean isData = path.endsWith(QueueLayout.DATA_FILE) || path.endsWith(QueueLayout.PRECREATED_FILE);
+                    if (step == Disk.Step.WRITE && isData && writesLeft.getAndDecrement() == 0) {
+                        disk.fill();
+                    }
+                });
+                assertThatThrownBy(() -> writer.sendBatch(large, null))
+                        .isInstanceOf(DiskFullException.class)
+                        .hasMessageNotContaining("may have been stored");
+                Disk.observe(null);
+                assertThat(log.nextOffset()).isEqualTo(ledger.end());
+                disk.free();
+                ledger.sendBatch(writer, Batches.firstId(sender, 1, 200));
+            });
+            try (StreamStore store = Stores.open("", disk.path())) {
+                check(store, ledger.end(), Long.MAX_VALUE);
+            }
+        }
     }
 
     @Tag(Writers.ONCE)
@@ -255,7 +287,7 @@ class BatchFaultsTest {
         report(failed + " failed steps");
     }
 
-    /** Only btrfs can refuse a write halfway through a batch, and a mapping is unsafe there. */
+    /** Only btrfs can refuse a write to reserved blocks, and a mapping is unsafe there. */
     private static List<SmallDisk.Kind> disksToFill() {
         return Writers.CURRENT == Io.FILE
                 ? List.of(SmallDisk.Kind.BTRFS, SmallDisk.Kind.EXT4).subList(0, Rounds.of(1, 2))
@@ -270,7 +302,7 @@ class BatchFaultsTest {
         try {
             watch(settings, home, log -> {
                 StreamWriter writer = log.writer();
-                int[] sizes = {3, 6, 20, 2, 4};
+                int[] sizes = {3, 6, 20, 2, 200, 4};
                 try (FailingDisk disk = FailingDisk.at(planned)) {
                     failing.set(disk);
                     for (int number = 0; number < sizes.length; number++) {

@@ -9,15 +9,18 @@ import io.streamlog.internal.disk.fs.Disk;
 import io.streamlog.internal.disk.fs.DiskFile;
 import io.streamlog.internal.disk.record.NewRecord;
 import java.io.IOException;
+import java.lang.ref.WeakReference;
 import java.nio.ByteBuffer;
 import java.util.Arrays;
+import java.util.List;
 
 /**
  * Writes a queue file with plain writes, to the same bytes as Chronicle's appender. Most appends are one write. The header
  * and the index are only hints to a reader, so they lag behind the records until {@link #writeIndex}.
  *
- * <p>An append that throws an {@link IOException} leaves no whole record, and another may follow it.
+ * <p>A single append that throws an {@link IOException} leaves no whole record, and another may follow it.
  */
+@SuppressWarnings("ByteBufferBackingArray") // Every buffer here comes from allocate().
 public final class FileAppender implements QueueAppender {
     /** How far the index may lag, which is how much more a seek may have to read. */
     private static final int MAX_INDEX_LAG = 64 << 10;
@@ -25,19 +28,30 @@ public final class FileAppender implements QueueAppender {
     /** A larger body is written from the sender's array, rather than copied behind its head. */
     private static final int LARGEST_COPY = 64 << 10;
 
+    /** Bounds the heap that writing a batch takes. */
+    private static final int LARGEST_GATHER = 256 << 10;
+
     private final DiskFile file;
     private final QueueIndex index;
     private long records;
+    private long dataEnd;
+
+    /** Where the next record goes: after the last, or after an index that follows it. */
     private long end;
+
     private long indexedEnd;
 
     /** A failed append may have written up to here. */
     private long dirtyEnd;
 
+    /** Weak, so that an idle stream holds no heap. */
+    private WeakReference<ByteBuffer> lastBuffer = new WeakReference<>(null);
+
     private FileAppender(DiskFile file, QueueIndex index, long records, long dataEnd) {
         this.file = file;
         this.index = index;
         this.records = records;
+        this.dataEnd = dataEnd;
         this.end = Math.max(dataEnd, index.end());
         this.indexedEnd = end;
     }
@@ -55,29 +69,35 @@ public final class FileAppender implements QueueAppender {
     @Override
     public long append(NewRecord record) throws IOException {
         long frameEnd = end + QueueLayout.frameBytes(record.length());
-        long size = file.size();
-        if (size < frameEnd) {
-            // The write would succeed, but behind a hole, at which a recovery would end the stream.
-            throw new IOException("another program has cut its newest segment to " + size + " bytes");
-        }
-        // Before the record, so that an append that fails has not stored it. A new index follows the first record
-        // that it covers: the old one is written before that record, and the new one before the next.
-        if (records % RECORDS_PER_INDEX <= 1 || end - indexedEnd >= MAX_INDEX_LAG) {
-            writeIndex();
-        }
-        clearFailedAppend();
-        dirtyEnd = frameEnd;
+        requireLength(frameEnd);
+        beginWrite(frameEnd);
         writeFrame(record);
-        dirtyEnd = 0;
-        if (records % RECORDS_PER_INDEX == 0 && records > 0) {
-            index.startNext(records, frameEnd);
+        endWrite(record);
+        return dataEnd;
+    }
+
+    /** Gathers the records into few writes. Unlike a single one, they may run past the end of the file. */
+    @Override
+    public long appendLeading(List<NewRecord> leading) throws IOException {
+        ByteBuffer frames = bufferFor(leading);
+        for (int next = 0; next < leading.size(); ) {
+            int gathered = gather(leading, next, frames.clear());
+            requireLength(dataEnd);
+            if (gathered > 0) {
+                beginWrite(end + frames.position());
+                file.write(end, frames.array(), frames.position());
+            } else {
+                NewRecord large = leading.get(next);
+                long frameEnd = end + QueueLayout.frameBytes(large.length());
+                beginWrite(frameEnd);
+                writeFrame(large);
+                file.zero(end + FRAME_WORD + large.length(), frameEnd, Disk.PAGE);
+            }
+            for (int until = next + Math.max(1, gathered); next < until; next++) {
+                endWrite(leading.get(next));
+            }
         }
-        if (records % INDEX_SPACING == 0) {
-            index.add(records, end);
-        }
-        index.setLast(records++, end);
-        end = Math.max(frameEnd, index.end());
-        return frameEnd;
+        return dataEnd;
     }
 
     @Override
@@ -87,6 +107,73 @@ public final class FileAppender implements QueueAppender {
             index.write(file);
             indexedEnd = end;
         }
+    }
+
+    /** A write beyond a cut would succeed, but behind a hole, at which a recovery would end the stream. */
+    private void requireLength(long length) throws IOException {
+        if (!file.reaches(length)) {
+            throw new IOException("another program has cut its newest segment to " + file.size() + " bytes");
+        }
+    }
+
+    private void beginWrite(long writeEnd) throws IOException {
+        // Before the record, so that an append that fails has not stored it.
+        if (isBesideNewIndex(records) || end - indexedEnd >= MAX_INDEX_LAG) {
+            writeIndex();
+        }
+        clearFailedAppend();
+        dirtyEnd = writeEnd;
+    }
+
+    private void endWrite(NewRecord record) {
+        dirtyEnd = 0;
+        dataEnd = end + QueueLayout.frameBytes(record.length());
+        if (records % RECORDS_PER_INDEX == 0 && records > 0) {
+            index.startNext(records, dataEnd);
+        }
+        if (records % INDEX_SPACING == 0) {
+            index.add(records, end);
+        }
+        index.setLast(records++, end);
+        end = Math.max(dataEnd, index.end());
+    }
+
+    /** A new index follows the first record that it covers: the old one is written before that record, and the new one before the next. */
+    private static boolean isBesideNewIndex(long number) {
+        return number % RECORDS_PER_INDEX <= 1;
+    }
+
+    private ByteBuffer bufferFor(List<NewRecord> leading) {
+        long bytes = 0;
+        for (int i = 0; i < leading.size() && bytes < LARGEST_GATHER; i++) {
+            bytes += QueueLayout.frameBytes(leading.get(i).length());
+        }
+        int capacity = (int) Math.min(bytes, LARGEST_GATHER);
+        ByteBuffer buffer = lastBuffer.get();
+        if (buffer == null || buffer.capacity() < capacity) {
+            buffer = ByteBuffer.allocate(capacity).order(LITTLE_ENDIAN);
+            lastBuffer = new WeakReference<>(buffer);
+        }
+        return buffer;
+    }
+
+    /** Copies frames until the buffer is full or an index has to be written, and returns how many. */
+    private int gather(List<NewRecord> leading, int from, ByteBuffer frames) {
+        int count = 0;
+        do {
+            NewRecord record = leading.get(from + count);
+            if (QueueLayout.frameBytes(record.length()) > frames.remaining()) {
+                break;
+            }
+            frames.putInt(record.length())
+                    .put(record.head(), 0, record.headLength())
+                    .put(record.tail());
+            while (frames.position() % FRAME_WORD != 0) {
+                frames.put((byte) 0);
+            }
+            count++;
+        } while (from + count < leading.size() && !isBesideNewIndex(records + count));
+        return count;
     }
 
     /** Chronicle takes whatever is not zero behind the last record for a frame. */

@@ -91,6 +91,14 @@ public final class DiskFile implements PositionalWriter {
         return channel.size();
     }
 
+    /**
+     * Returns whether the file is at least this long. Between writes, reading a byte is cheaper than {@link #size}: once Linux has
+     * reported a file's times, the next write has to update its inode.
+     */
+    public boolean reaches(long length) throws IOException {
+        return length == 0 || (Platform.WINDOWS ? size() >= length : read(length - 1, new byte[1], 0, 1) == 1);
+    }
+
     public void truncate(long size) throws IOException {
         Disk.announce(Disk.Step.TRUNCATE, path);
         channel.truncate(size);

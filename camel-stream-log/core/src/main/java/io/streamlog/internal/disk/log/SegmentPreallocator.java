@@ -110,7 +110,13 @@ final class SegmentPreallocator {
     SegmentFile nextSegment(int record) throws IOException {
         StreamSettings settings = io.forNewSegment(currentConfig.get());
         SegmentFile built = takeSpare();
-        if (built != null && spareIo == settings.io() && built.fits(record) && built.isReservedFor(record)) {
+        if (built != null && spareIo == settings.io() && built.fits(record)) {
+            try {
+                built.reserveFor(record, settings);
+            } catch (Throwable e) {
+                built.discardAfter(e);
+                throw e;
+            }
             return built;
         }
         if (built != null) {

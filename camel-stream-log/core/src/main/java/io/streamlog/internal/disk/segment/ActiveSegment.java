@@ -10,7 +10,6 @@ import java.io.Closeable;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.util.Objects;
 import java.util.zip.CRC32C;
 import org.jspecify.annotations.Nullable;
 
@@ -28,7 +27,7 @@ public final class ActiveSegment {
     /** Whether a full disk kept the index, the length or the summary from being written. It is then never continued. */
     private boolean incomplete;
 
-    /** Whether the first records of a failed batch lie behind the data. Nothing may follow them, or it would complete them. */
+    /** Whether the first records of a failed batch may lie behind the data. Nothing may follow them, or it would complete them. */
     private boolean endsInPartialBatch;
 
     private long nextOffset;
@@ -81,11 +80,7 @@ public final class ActiveSegment {
             }
             return segment;
         } catch (Throwable e) {
-            try {
-                prepared.discard();
-            } catch (IOException suppressed) {
-                e.addSuppressed(suppressed);
-            }
+            prepared.discardAfter(e);
             throw e;
         }
     }
@@ -156,17 +151,22 @@ public final class ActiveSegment {
      */
     public void append(RecordBatch batch, long timestamp) throws IOException {
         int size = batch.size();
+        SegmentFile open = requireFile();
         for (int i = 0; i < size; i++) {
-            write(batch.get(i), nextOffset + i, timestamp);
-            endsInPartialBatch = i < size - 1;
+            batch.get(i).stamp(nextOffset + i, timestamp, header.salt());
         }
+        // A write that fails does not tell how many records it has left.
+        endsInPartialBatch = size > 1;
+        open.append(batch);
+        endsInPartialBatch = false;
         advanceTo(nextOffset + size, timestamp);
         messages += size;
     }
 
     /** Marks the offsets from the next up to {@code until} as lost. */
     public void appendGap(NewRecord gap, long until, long timestamp) throws IOException {
-        write(gap, nextOffset, timestamp);
+        gap.stamp(nextOffset, timestamp, header.salt());
+        requireFile().append(RecordBatch.of(gap));
         advanceTo(until, timestamp);
     }
 
@@ -230,16 +230,15 @@ public final class ActiveSegment {
         return FullDisk.unlessFull(folder.path(), () -> summary.write(folder));
     }
 
-    private void write(NewRecord record, long offset, long timestamp) throws IOException {
+    private SegmentFile requireFile() {
         if (file == null) {
             throw new IllegalStateException("No room was made for the record.");
         }
-        record.stamp(offset, timestamp, header.salt());
-        file.append(record);
+        return file;
     }
 
     private void advanceTo(long offsetAfter, long timestamp) {
-        dataEnd = Objects.requireNonNull(file).dataEnd();
+        dataEnd = requireFile().dataEnd();
         firstTimestamp = nextOffset == folder.firstOffset() ? timestamp : firstTimestamp;
         lastTimestamp = timestamp;
         nextOffset = offsetAfter;

@@ -17,7 +17,7 @@ import java.util.function.BooleanSupplier;
 /**
  * Keeps a data file longer than Chronicle's write position, with real zeros, so that a full disk is an exception here
  * and never a fault in the mapping. The file has no holes: the kernel may fault in many pages as one, and would then
- * need blocks for all of them. Thread-safe, so that it can run ahead of the appender.
+ * need blocks for all of them. A plain writer can also {@link #extendWith extend it with records}. Thread-safe, so that it can run ahead of the appender.
  */
 final class BlockReservation implements Closeable {
     private static final int SMALLEST_STEP = 2 * Disk.PAGE;
@@ -30,12 +30,17 @@ final class BlockReservation implements Closeable {
     private final BooleanSupplier isStepping = () -> this.stepping;
 
     private volatile long length;
+    private volatile boolean closed;
     private boolean stepping;
-    private boolean closed;
 
     /** Work on a stretch of fresh zeros, which no append reaches and no closing cuts until it is done. */
     interface Preparation {
         void prepare(long from, long until) throws IOException;
+    }
+
+    /** Writes up to and beyond the end of the file, leaving no hole, and returns how far. */
+    interface Content {
+        long write() throws IOException;
     }
 
     BlockReservation(DiskFile file, Path stream, long length) {
@@ -81,16 +86,44 @@ final class BlockReservation implements Closeable {
     }
 
     boolean extend(long needed, StreamSettings settings, Preparation preparation) throws IOException {
-        synchronized (this) {
-            // The step itself runs unlocked, so that the appender goes on after one step, however many follow it.
-            Monitors.waitWhile(this, () -> stepping && needed > length);
-            if (closed || needed <= length) {
-                return !closed;
-            }
-            stepping = true;
+        if (!beginStep(needed)) {
+            return !closed;
         }
         try {
             step(needed, settings, preparation);
+            return true;
+        } finally {
+            endStep();
+        }
+    }
+
+    /** Throws what a full disk would, unless the file can grow to this length without going below {@code min-free-bytes}. */
+    void checkFreeSpaceUpTo(long needed, StreamSettings settings) throws IOException {
+        checkFreeSpace(stream, Disk.wholePages(needed) - length, settings);
+    }
+
+    /**
+     * Reserves up to {@code needed} with plain writes of content, and with zeros only behind it. The caller has checked the free
+     * space.
+     *
+     * @return false, having written nothing, if that much is reserved already
+     */
+    boolean extendWith(long needed, Content content) throws IOException {
+        if (!beginStep(needed)) {
+            return false;
+        }
+        try {
+            requireLength(length);
+            long target = Disk.wholePages(needed);
+            try {
+                long filled = Math.max(length, content.write());
+                requireLength(filled);
+                file.zero(filled, target, LARGEST_STEP);
+            } catch (IOException e) {
+                giveBack(e);
+                throw e;
+            }
+            length = target;
             return true;
         } finally {
             endStep();
@@ -119,12 +152,7 @@ final class BlockReservation implements Closeable {
     private void step(long needed, StreamSettings settings, Preparation preparation) throws IOException {
         long step = Math.max(SMALLEST_STEP, Math.min(length, largestStep(settings)));
         long target = Disk.wholePages(Math.max(needed, Math.min(length + step, settings.segmentBytes())));
-        long size = file.size();
-        if (size < length) {
-            // Writing beyond the cut would leave a hole, and hide that appends may have been lost with it.
-            throw new IOException(
-                    "another program has cut its newest segment from " + length + " to " + size + " bytes");
-        }
+        requireLength(length);
         checkFreeSpace(stream, target - length, settings);
         try {
             // The kernel sizes its pages by the write. Small ones make each flush cheaper, large ones each append.
@@ -135,6 +163,24 @@ final class BlockReservation implements Closeable {
             throw e;
         }
         length = target;
+    }
+
+    /** Writing beyond a cut would leave a hole, and hide that appends may have been lost with it. */
+    private void requireLength(long expected) throws IOException {
+        if (!file.reaches(expected)) {
+            throw new IOException(
+                    "another program has cut its newest segment from " + expected + " to " + file.size() + " bytes");
+        }
+    }
+
+    /** The step itself runs unlocked, so that the appender goes on after one step, however many follow it. */
+    private synchronized boolean beginStep(long needed) {
+        Monitors.waitWhile(this, () -> stepping && needed > length);
+        if (closed || needed <= length) {
+            return false;
+        }
+        stepping = true;
+        return true;
     }
 
     /** Waits for a step in progress, and refuses later ones. */

@@ -12,21 +12,21 @@ public final class RecordBatch {
     /** With the largest segment and its framing, this stays within what one mapping covers and a repair can rebuild. */
     public static final long MAX_BYTES = 256 << 20;
 
-    // The first stands apart, so that a single append makes no list.
-    private final NewRecord first;
-    private final List<NewRecord> rest;
+    // The last stands apart, so that a single append makes no list.
+    private final List<NewRecord> leading;
+    private final NewRecord last;
     private final int size;
     private final int length;
 
-    private RecordBatch(NewRecord first, List<NewRecord> rest, int length) {
-        this.first = first;
-        this.rest = rest;
-        this.size = 1 + rest.size();
+    private RecordBatch(List<NewRecord> leading, NewRecord last, int length) {
+        this.leading = leading;
+        this.last = last;
+        this.size = leading.size() + 1;
         this.length = length;
     }
 
     public static RecordBatch of(NewRecord record) {
-        return new RecordBatch(record, List.of(), record.length());
+        return new RecordBatch(List.of(), record, record.length());
     }
 
     /** Links at least one record into a batch. The caller has checked the bounds. */
@@ -40,7 +40,7 @@ public final class RecordBatch {
         }
         // Room for any one record includes an index on each side, so only those between are added.
         long indexes = (long) last / QueueLayout.RECORDS_PER_INDEX * QueueLayout.LARGEST_METADATA;
-        return new RecordBatch(records.get(0), records.subList(1, last + 1), Math.toIntExact(length + indexes));
+        return new RecordBatch(records.subList(0, last), records.get(last), Math.toIntExact(length + indexes));
     }
 
     public int size() {
@@ -48,7 +48,12 @@ public final class RecordBatch {
     }
 
     public NewRecord get(int index) {
-        return index == 0 ? first : rest.get(index - 1);
+        return index == size - 1 ? last : leading.get(index);
+    }
+
+    /** Returns all but the last record, without which they count for nothing. */
+    List<NewRecord> leading() {
+        return leading;
     }
 
     /** Returns the length of a single record that would need as much room in a segment. */

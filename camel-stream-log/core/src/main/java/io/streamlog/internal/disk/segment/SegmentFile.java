@@ -23,6 +23,9 @@ public final class SegmentFile {
     /** Room for a record this large costs only address space; a larger one gets a segment made for it. */
     private static final int USUAL_LARGEST_RECORD = 8 << 20;
 
+    /** From this length on, writing zeros first costs plain writes more than it saves. */
+    private static final int LARGE_APPEND = 64 << 10;
+
     private final Path folder;
     private final SegmentHeader header;
     private final QueueAppender queue;
@@ -30,6 +33,9 @@ public final class SegmentFile {
     private final long capacity;
     private final int largestRecord;
     private long dataEnd;
+
+    /** Whether the last append was a batch that needs no zeros ahead of it, as the next is then likely to be. */
+    private volatile boolean growsByBatches;
 
     private SegmentFile(
             Path folder,
@@ -79,7 +85,7 @@ public final class SegmentFile {
             reservation.cutBack();
             NewRecord opening = NewRecord.of(RecordFormat.SEGMENT_HEADER, header.toBlock());
             opening.stamp(0, 0, 0);
-            file.append(opening);
+            file.append(RecordBatch.of(opening));
             file.reserveFor(firstRecord, settings);
             return file;
         } catch (Throwable e) {
@@ -170,20 +176,30 @@ public final class SegmentFile {
         return record <= largestRecord && neededFor(dataEnd, record) <= capacity;
     }
 
+    /** Reserves blocks. For a large plain append it only checks the free space, and the append takes the blocks. */
     public void reserveFor(int record, StreamSettings settings) throws IOException {
-        if (!isReservedFor(record)) {
+        if (isReservedFor(record)) {
+            return;
+        }
+        if (takesItsOwnBlocks(record)) {
+            reservation.checkFreeSpaceUpTo(neededFor(dataEnd, record), settings);
+        } else {
             reservation.extend(neededFor(dataEnd, record), settings);
         }
     }
 
-    public boolean isReservedFor(int record) {
+    private boolean takesItsOwnBlocks(int record) {
+        return record >= LARGE_APPEND && queue instanceof FileAppender;
+    }
+
+    private boolean isReservedFor(int record) {
         return neededFor(dataEnd, record) <= reservation.length();
     }
 
     /** Reserves up to a file position, step by step so that an append waits for one at most. Any thread may call it. */
     public void reserveAhead(long position, StreamSettings settings) throws IOException {
         long length = reservation.length();
-        while (length < position && reservation.extend(length + 1, settings, queue::touch)) {
+        while (length < position && !growsByBatches && reservation.extend(length + 1, settings, queue::touch)) {
             length = reservation.length();
         }
     }
@@ -192,6 +208,15 @@ public final class SegmentFile {
     public void discard() throws IOException {
         abandon();
         Disk.deleteLeftover(folder);
+    }
+
+    /** Discards it without hiding the failure that calls for that. */
+    public void discardAfter(Throwable failure) {
+        try {
+            discard();
+        } catch (IOException suppressed) {
+            failure.addSuppressed(suppressed);
+        }
     }
 
     /** Gives a prepared segment its name. */
@@ -211,9 +236,22 @@ public final class SegmentFile {
         return dataEnd;
     }
 
-    void append(NewRecord stamped) throws IOException {
+    /** The last record is written alone and into reserved blocks, so a failure before it leaves no whole batch. */
+    void append(RecordBatch stamped) throws IOException {
+        boolean isBatch = stamped.size() > 1;
+        boolean takesBlocks = takesItsOwnBlocks(stamped.length());
+        if (growsByBatches != (isBatch && takesBlocks)) {
+            growsByBatches = isBatch && takesBlocks;
+        }
         try {
-            dataEnd = queue.append(stamped);
+            boolean written = takesBlocks
+                    && reservation.extendWith(
+                            neededFor(dataEnd, stamped.length()),
+                            () -> isBatch ? queue.appendLeading(stamped.leading()) : dataEnd);
+            if (isBatch && !written) {
+                queue.appendLeading(stamped.leading());
+            }
+            dataEnd = queue.append(stamped.get(stamped.size() - 1));
         } catch (IOException e) {
             // Chronicle's appender may have stored the record, and cannot go on.
             throw queue instanceof FileAppender ? FullDisk.asRefusal(e, Disk.parentOf(folder)) : e;

@@ -14,10 +14,12 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import io.streamlog.DiskFailedException;
 import io.streamlog.HeaderFilter;
 import io.streamlog.Io;
+import io.streamlog.Message;
 import io.streamlog.Position;
 import io.streamlog.StoreFixture;
 import io.streamlog.StreamLog;
 import io.streamlog.StreamSettings;
+import io.streamlog.internal.disk.fs.Disk;
 import io.streamlog.internal.disk.record.NewRecord;
 import io.streamlog.internal.disk.record.RecordFormat;
 import io.streamlog.internal.disk.record.RecordView;
@@ -34,10 +36,12 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.List;
 import java.util.Map;
 import java.util.Random;
 import java.util.UUID;
+import java.util.concurrent.atomic.AtomicInteger;
 import net.openhft.chronicle.queue.ExcerptTailer;
 import net.openhft.chronicle.queue.impl.single.SingleChronicleQueue;
 import net.openhft.chronicle.queue.impl.single.SingleChronicleQueueBuilder;
@@ -61,6 +65,50 @@ class FileAppenderTest extends StoreFixture {
         assertThat(write(records, List.of(Io.FILE))).isEqualTo(chronicles);
         assertThat(write(records, List.of(Io.FILE, Io.MAPPED))).isEqualTo(chronicles);
         assertThat(write(records, List.of(Io.MAPPED, Io.FILE, Io.FILE))).isEqualTo(chronicles);
+    }
+
+    /** A first batch of this size puts the start or the end of the next on each side of a new index. */
+    @ParameterizedTest
+    @ValueSource(ints = {2, 4094, 4095, 4096, 4097, 4098, 9000})
+    void theSameBatchesGiveTheSameBytesWhoeverWritesWhich(int firstSize) throws IOException {
+        byte[] chronicles = writeBatches(firstSize, List.of(Io.MAPPED));
+        assertThat(writeBatches(firstSize, List.of(Io.FILE))).isEqualTo(chronicles);
+        assertThat(writeBatches(firstSize, List.of(Io.FILE, Io.MAPPED))).isEqualTo(chronicles);
+    }
+
+    @Test
+    void aLargeBatchTakesFewWritesAndLeavesLittleReserved() throws IOException {
+        StreamLog orders = open("io=file&sync=always").stream("orders");
+        append(orders, 1);
+        Path file = dataFile(directory.resolve("orders"), 0);
+        AtomicInteger writes = new AtomicInteger();
+        Disk.observe(
+                (step, path) -> writes.addAndGet(step == Disk.Step.WRITE && path.endsWith(file.getFileName()) ? 1 : 0));
+        try {
+            orders.writer().sendBatch(Collections.nCopies(500, Message.of(new byte[1000])), null);
+        } finally {
+            Disk.observe(null);
+        }
+
+        assertThat(writes).hasValueBetween(2, 12);
+        assertThat(Files.size(file)).isBetween(500_000L, 550_000L);
+    }
+
+    /** A large batch extends the file, and would so hide the cut. */
+    @ParameterizedTest
+    @CsvSource({"10, 0", "10, 5000", "1000, 0", "1000, 5000"})
+    void aBatchThatWouldLandBeyondACutFails(int bodyBytes, int cutTo) throws IOException {
+        StreamLog orders = open("io=file&sync-interval=1h").stream("orders");
+        append(orders, 1);
+        try (RandomAccessFile file =
+                new RandomAccessFile(dataFile(directory.resolve("orders"), 0).toFile(), "rw")) {
+            file.setLength(cutTo);
+        }
+        List<Message> batch = Collections.nCopies(100, Message.of(new byte[bodyBytes]));
+
+        assertThatThrownBy(() -> orders.writer().sendBatch(batch, null))
+                .isInstanceOf(DiskFailedException.class)
+                .hasMessageContaining("another program has cut");
     }
 
     @ParameterizedTest
@@ -134,6 +182,31 @@ class FileAppenderTest extends StoreFixture {
             if ((random.nextInt(2000) == 0 || (i + 1) % RECORDS_PER_INDEX <= 2) && writers.size() > 1) {
                 segment.closeFile();
                 settings = settings.withIo(writers.get(++turn % writers.size()));
+            }
+        }
+        segment.seal();
+        return Files.readAllBytes(segment.folder().dataFile());
+    }
+
+    /** Writes seeded batches, with a few records too large to be gathered, and hands the file on after every other one. */
+    private byte[] writeBatches(int firstSize, List<Io> writers) throws IOException {
+        Random random = new Random(firstSize);
+        StreamSettings settings = settings("segment-bytes=64MiB").withIo(writers.get(0));
+        Path stream = Files.createTempDirectory(directory, "stream");
+        ActiveSegment segment = ActiveSegment.start(SegmentFile.prepare(stream, header, 100, settings), 0);
+        int[] sizes = {firstSize, 3, 1, 700, 2, 40};
+        for (int i = 0; i < sizes.length; i++) {
+            List<NewRecord> records = new ArrayList<>();
+            while (records.size() < sizes[i]) {
+                byte[] content = new byte[random.nextInt(random.nextInt(700) == 0 ? 600_000 : 200)];
+                random.nextBytes(content);
+                records.add(NewRecord.of(RecordFormat.MESSAGE, content));
+            }
+            RecordBatch batch = RecordBatch.of(records);
+            segment.makeRoomFor(batch.length(), settings.withIo(writers.get(i / 2 % writers.size())));
+            segment.append(batch, i);
+            if (i % 2 == 1 && writers.size() > 1) {
+                segment.closeFile();
             }
         }
         segment.seal();
