@@ -13,12 +13,18 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.assertj.core.api.Assertions.tuple;
 
 import io.streamlog.internal.disk.fs.Disk;
+import io.streamlog.internal.disk.segment.SegmentFolder;
+import io.streamlog.internal.disk.segment.SegmentHeader;
+import io.streamlog.internal.disk.segment.SegmentMetadata;
+import io.streamlog.internal.disk.segment.SegmentSummary;
+import io.streamlog.internal.disk.state.StreamFolder;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.List;
 import java.util.concurrent.atomic.AtomicInteger;
 import org.junit.jupiter.api.AfterEach;
@@ -75,6 +81,30 @@ class BatchRecoveryTest extends BatchFixture {
 
         assertRecovers(store);
         assertThat(logs.warnings()).contains("ends at offset " + START, "set-aside-");
+    }
+
+    /** A full copy-on-write disk can keep a recovery from changing the segment's files, which are put back here. */
+    @Test
+    void aSummaryThatARecoveryLeftStaleDoesNotVouchForABatchWithAHole() throws IOException {
+        StreamLog live = open(NO_FLUSHES).stream("orders");
+        sendBatches(live);
+        snapshot(directory.resolve("orders"), elsewhere);
+        closeStores();
+        flip(copy, 200);
+        SegmentFolder segment = new StreamFolder("orders", copy).segmentAt(0);
+        byte[] data = Files.readAllBytes(segment.dataFile());
+        SegmentHeader header = SegmentSummary.read(segment).header();
+        List<Message> later = Collections.nCopies(END, Message.of("new"));
+        open(builder("", elsewhere)).stream("orders").writer().sendBatch(later, null);
+        closeStores();
+        Files.write(segment.dataFile(), data);
+        SegmentSummary.sealed(header, new SegmentMetadata(0, END, END, 0, 0, data.length))
+                .write(segment);
+
+        assertThat(bodies(open(builder("", elsewhere)).stream("orders"), Position.first()))
+                .hasSize(START + END)
+                .startsWith(bodiesOf(0, START).toArray())
+                .endsWith(Collections.nCopies(END, "new").toArray());
     }
 
     @Test
@@ -217,6 +247,23 @@ class BatchRecoveryTest extends BatchFixture {
                     .isEqualTo(bodiesOf(START, END));
         }
         assertEndsAt(restart(""), END);
+    }
+
+    @ParameterizedTest
+    @ValueSource(ints = {START, 200, END - 1})
+    void damageToASealedBatchIsReportedWhereItLies(int damaged) throws IOException {
+        StreamLog log = open("segment-messages=" + END).stream("orders");
+        sendBatches(log);
+        sendBatch(log, 2);
+        flip(directory.resolve("orders"), damaged);
+        List<Long> intact = new ArrayList<>(range(0, END + 2));
+        intact.remove(damaged);
+
+        assertThatThrownBy(() -> read(log, ReadOptions.from(Position.first())))
+                .isInstanceOf(CorruptStreamException.class)
+                .hasMessageContaining("offset " + damaged);
+        assertThat(offsets(read(log, ReadOptions.from(Position.first()).withOnCorruption(OnLoss.SKIP))))
+                .isEqualTo(intact);
     }
 
     @ParameterizedTest

@@ -314,7 +314,8 @@ public final class LogCursor {
     private void open(SegmentFolder segment, @Nullable SegmentSummary summary, StreamState state, long committed)
             throws IOException {
         SegmentHeader header = segment.header(summary);
-        SegmentCursor opened = OffsetResolver.cursorNear(segment, header, state, position, committed, wholeBatches);
+        long whole = Math.max(committed, sealedUntil(summary, state));
+        SegmentCursor opened = OffsetResolver.cursorNear(segment, header, state, position, whole, wholeBatches);
         setSource(opened.header(), opened.header().epoch());
         mark = opened instanceof PackedCursor packed ? packed.metadata().mark() : CompactionMark.NONE;
         cursor = opened;
@@ -325,6 +326,18 @@ public final class LogCursor {
             // The stream may have been recovered or replaced since its state was read.
             refresh();
         }
+    }
+
+    /**
+     * Returns the offset below which a segment's batches were whole when it was sealed, and so need not be read twice. A
+     * recovery may have ended the segment earlier, and found no room to say so in the summary.
+     */
+    private long sealedUntil(@Nullable SegmentSummary summary, StreamState state) {
+        if (summary == null || !summary.isSealed()) {
+            return 0;
+        }
+        long end = Math.min(summary.metadata().nextOffset(), written(state));
+        return state.epochs().pullBack(summary.header().epoch(), end);
     }
 
     /** Finds out why the cursor has no record. Returns false if there is nothing to do but wait or report a loss. */
