@@ -18,7 +18,7 @@ public final class DecodedMessage implements StoredMessage, Envelope.Holder {
     private static final String KEY_AS_HEADER = "CamelStreamLogKey";
 
     private final MessageSource source;
-    private final int checksum;
+    private final ContentChecksum checksum;
     private final long offset;
     private final long timestamp;
     private final int size;
@@ -30,7 +30,7 @@ public final class DecodedMessage implements StoredMessage, Envelope.Holder {
 
     private DecodedMessage(
             MessageSource source,
-            int checksum,
+            ContentChecksum checksum,
             long offset,
             long timestamp,
             int size,
@@ -60,18 +60,19 @@ public final class DecodedMessage implements StoredMessage, Envelope.Holder {
      */
     public static @Nullable StoredMessage decode(
             ValueReader in,
+            ContentChecksum checksum,
+            HeaderNames names,
             MessageSource source,
             long offset,
             long timestamp,
             int size,
             HeaderFilter filter,
             long skipped) {
-        int checksum = in.checksum();
         String key = in.readOptionalString();
         ValueReader fields = in.readBlock();
         @Nullable Object[] namesAndValues = new Object[2 * in.readCount()];
         for (int i = 0; i < namesAndValues.length; i += 2) {
-            namesAndValues[i] = in.readString();
+            namesAndValues[i] = names.read(in, i / 2);
             namesAndValues[i + 1] = in.readValue();
         }
         if (!filter.values().isEmpty() && !passes(filter, key, namesAndValues)) {
@@ -130,7 +131,7 @@ public final class DecodedMessage implements StoredMessage, Envelope.Holder {
 
     @Override
     public String id() {
-        return source.idOf(offset, checksum);
+        return source.idOf(offset, checksum.value());
     }
 
     @Override

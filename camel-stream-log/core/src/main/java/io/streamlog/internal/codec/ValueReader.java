@@ -24,7 +24,6 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.UUID;
-import java.util.zip.CRC32C;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -40,13 +39,6 @@ public final class ValueReader {
         this.bytes = bytes;
         this.at = start;
         this.end = end;
-    }
-
-    /** Returns the CRC32C of what is left to read. */
-    int checksum() {
-        CRC32C crc = new CRC32C();
-        crc.update(bytes, at, end - at);
-        return (int) crc.getValue();
     }
 
     public @Nullable Object readValue() {
@@ -97,6 +89,19 @@ public final class ValueReader {
 
     int position() {
         return at;
+    }
+
+    /** Returns a copy of what has been read since a {@link #position}. */
+    byte[] bytesSince(int start) {
+        return Arrays.copyOfRange(bytes, start, at);
+    }
+
+    /** Moves past these bytes if they come next, and returns whether they did. */
+    boolean skipIfNext(byte[] expected) {
+        int length = expected.length;
+        boolean next = length <= end - at && Arrays.equals(bytes, at, at + length, expected, 0, length);
+        at += next ? length : 0;
+        return next;
     }
 
     boolean hasMore() {

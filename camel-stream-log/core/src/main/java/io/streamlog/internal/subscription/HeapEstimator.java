@@ -31,6 +31,10 @@ final class HeapEstimator {
     }
 
     private void add(@Nullable Object value) {
+        if (value instanceof String || value instanceof Number || value instanceof byte[]) {
+            // The usual values, for which the two tests below are slow: an interface has to be searched for.
+            return;
+        }
         if (value instanceof List<?> list) {
             bytes += PER_ELEMENT * (1 + list.size());
             list.forEach(this::add);

@@ -4,9 +4,11 @@ import io.streamlog.HeaderFilter;
 import io.streamlog.Position;
 import io.streamlog.SendResult;
 import io.streamlog.StoredMessage;
+import io.streamlog.internal.codec.ContentChecksum;
 import io.streamlog.internal.codec.DecodedMessage;
 import io.streamlog.internal.codec.EncodedMessage;
 import io.streamlog.internal.codec.Envelope;
+import io.streamlog.internal.codec.HeaderNames;
 import io.streamlog.internal.codec.MessageSource;
 import io.streamlog.internal.codec.ValueReader;
 import io.streamlog.internal.concurrent.Listeners;
@@ -138,6 +140,7 @@ final class MemoryStream {
     private StoredMessage decode(long offset, Stored stored, HeaderFilter filter, long skipped) {
         byte[] content = stored.content().array();
         ValueReader in = new ValueReader(content, 0, content.length);
-        return DecodedMessage.decode(in, source, offset, stored.timestamp(), content.length, filter, skipped);
+        ContentChecksum checksum = ContentChecksum.of(content, 0, content.length);
+        return DecodedMessage.decode(in, checksum, new HeaderNames(), source, offset, stored.timestamp(), content.length, filter, skipped);
     }
 }

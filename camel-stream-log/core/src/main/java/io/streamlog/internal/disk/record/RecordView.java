@@ -2,7 +2,9 @@ package io.streamlog.internal.disk.record;
 
 import io.streamlog.HeaderFilter;
 import io.streamlog.StoredMessage;
+import io.streamlog.internal.codec.ContentChecksum;
 import io.streamlog.internal.codec.DecodedMessage;
+import io.streamlog.internal.codec.HeaderNames;
 import io.streamlog.internal.codec.MessageSource;
 import io.streamlog.internal.codec.ValueReader;
 import java.io.ByteArrayInputStream;
@@ -14,6 +16,7 @@ import org.jspecify.annotations.Nullable;
 public final class RecordView {
     private static final byte[] EMPTY = {};
 
+    private final HeaderNames names = new HeaderNames();
     private byte[] bytes = EMPTY;
     private int contentStart;
     private int end;
@@ -24,6 +27,9 @@ public final class RecordView {
     private byte type;
     private byte flags;
     private @Nullable StoredContent onDisk;
+    private boolean hasChecksums;
+    private int prefixChecksum;
+    private int wholeChecksum;
 
     /** The content of a large message that was verified but not loaded. */
     public interface StoredContent {
@@ -53,6 +59,14 @@ public final class RecordView {
         this.end = end;
         this.contentLength = end - contentStart;
         this.onDisk = null;
+        this.hasChecksums = false;
+    }
+
+    /** Gives the record's checksum as it stood before the content and after it. See {@link ContentChecksum}. */
+    public void setChecksums(int prefix, int whole) {
+        prefixChecksum = prefix;
+        wholeChecksum = whole;
+        hasChecksums = true;
     }
 
     /** Says where the content is that the last {@code point} left out. */
@@ -121,7 +135,10 @@ public final class RecordView {
      */
     public @Nullable StoredMessage decode(MessageSource source, HeaderFilter filter, long skipped) {
         ValueReader content = new ValueReader(bytes, contentStart(), end());
-        return DecodedMessage.decode(content, source, offset(), timestamp(), length(), filter, skipped);
+        ContentChecksum checksum = hasChecksums
+                ? new ContentChecksum(wholeChecksum, prefixChecksum, contentLength)
+                : ContentChecksum.of(bytes, contentStart, end);
+        return DecodedMessage.decode(content, checksum, names, source, offset(), timestamp(), length(), filter, skipped);
     }
 
     /** Decodes a message that is not to be delivered, and so needs no id. */

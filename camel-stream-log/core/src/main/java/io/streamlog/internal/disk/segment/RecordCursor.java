@@ -247,7 +247,10 @@ public final class RecordCursor {
         view.point(bytes, record, length);
         crc.reset();
         crc.update(bytes, record - FRAME_WORD, FRAME_WORD);
-        crc.update(bytes, record + CHECKSUM_BYTES, length - CHECKSUM_BYTES);
+        crc.update(bytes, record + CHECKSUM_BYTES, CONTENT_AT - CHECKSUM_BYTES);
+        int prefix = (int) crc.getValue();
+        crc.update(bytes, record + CONTENT_AT, length - CONTENT_AT);
+        view.setChecksums(prefix, checksum);
         return (int) crc.getValue() == checksum;
     }
 
