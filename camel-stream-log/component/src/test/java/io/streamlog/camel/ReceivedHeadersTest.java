@@ -99,7 +99,9 @@ class ReceivedHeadersTest extends RouteTestSupport {
             Message message = messages.get(i);
             assertThat(plain).isExactlyInstanceOf(DefaultMessage.class);
 
-            assertThat(steps.get(i).apply(message)).as("step " + i).isEqualTo(steps.get(i).apply(plain));
+            assertThat(steps.get(i).apply(message))
+                    .as("step " + i)
+                    .isEqualTo(steps.get(i).apply(plain));
             assertThat(readEach(message)).as("step " + i).isEqualTo(readEach(plain));
             assertThat(message.getHeaders()).as("step " + i).isEqualTo(plain.getHeaders());
         }
@@ -181,6 +183,24 @@ class ReceivedHeadersTest extends RouteTestSupport {
         }
     }
 
+    @Test
+    void aRouteThatNeedsTheMapGetsPlainMessagesUntilItHasStoppedNeedingIt() throws Exception {
+        store(null, Map.of("type", "click"), 100);
+
+        start(routes -> routes.from("stream-log:events?offset=first").process(exchange -> {
+            if (exchange.getIn().getHeader(StreamLogConstants.OFFSET, long.class) == 1) {
+                exchange.getIn().setHeader("set", true);
+            }
+            received.add(exchange);
+        }));
+
+        for (int offset = 0; offset < 100; offset++) {
+            Message message = next().getIn();
+            assertThat(message.getClass() == DefaultMessage.class).isEqualTo(offset >= 2 && offset < 66);
+            assertThat(message.getHeader("type")).isEqualTo("click");
+        }
+    }
+
     private void store(String key, Map<String, Object> headers, int count) {
         context.start();
         try (StreamWriter writer = log("events").writer()) {
@@ -192,8 +212,8 @@ class ReceivedHeadersTest extends RouteTestSupport {
 
     /** Returns the first messages as a route gets them, before anything has asked for a header. */
     private List<Message> untouched(int count) throws Exception {
-        start(routes -> routes.from("stream-log:events?offset=first&until=" + count + "&consumer-name=c"
-                        + context.getRoutesSize())
+        start(routes -> routes.from(
+                        "stream-log:events?offset=first&until=" + count + "&consumer-name=c" + context.getRoutesSize())
                 .process(received::add));
         List<Message> messages = new ArrayList<>();
         while (messages.size() < count) {

@@ -25,7 +25,8 @@ public record ContentChecksum(int whole, int prefix, int length) {
         if (prefix == 0) {
             return whole;
         }
-        // CRC32C starts from all ones and inverts its result. Both are undone, and the first four zeros bring in the prefix.
+        // CRC32C starts from all ones and inverts its result. Both are undone, and the first four zeros bring in the
+        // prefix.
         CRC32C crc = new CRC32C();
         for (int shift = 0; shift < Integer.SIZE; shift += Byte.SIZE) {
             crc.update(~prefix >>> shift);

@@ -141,6 +141,7 @@ final class MemoryStream {
         byte[] content = stored.content().array();
         ValueReader in = new ValueReader(content, 0, content.length);
         ContentChecksum checksum = ContentChecksum.of(content, 0, content.length);
-        return DecodedMessage.decode(in, checksum, new HeaderNames(), source, offset, stored.timestamp(), content.length, filter, skipped);
+        return DecodedMessage.decode(
+                in, checksum, new HeaderNames(), source, offset, stored.timestamp(), content.length, filter, skipped);
     }
 }

@@ -11,6 +11,7 @@ import io.streamlog.camel.internal.streams.StreamSpec;
 import io.streamlog.internal.text.Charsets;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Predicate;
 import org.apache.camel.Endpoint;
 import org.apache.camel.Exchange;
@@ -28,13 +29,26 @@ import org.jspecify.annotations.Nullable;
  * @param headerFilter null to receive every stored header
  * @param foreignHeaders which of the {@code Camel*} headers that another client of Kafka wrote are received
  * @param format null to receive bodies as they are stored
+ * @param plainMessagesLeft see {@link #noteHeaderMapNeeded}
  */
 public record ExchangeMapper(
         StreamSpec spec,
         ConsumerConfig config,
         @Nullable HeaderFilterStrategy headerFilter,
         Predicate<String> foreignHeaders,
-        @Nullable BodyFormat format) {
+        @Nullable BodyFormat format,
+        AtomicInteger plainMessagesLeft) {
+    private static final int PLAIN_MESSAGES = 64;
+
+    public ExchangeMapper(
+            StreamSpec spec,
+            ConsumerConfig config,
+            @Nullable HeaderFilterStrategy headerFilter,
+            Predicate<String> foreignHeaders,
+            @Nullable BodyFormat format) {
+        this(spec, config, headerFilter, foreignHeaders, format, new AtomicInteger());
+    }
+
     StreamRegistry streams() {
         return spec.streams();
     }
@@ -68,7 +82,7 @@ public record ExchangeMapper(
     void fill(Exchange exchange, StoredMessage stored, int attempt) {
         ReceivedHeaders headers = new ReceivedHeaders(this, stored, attempt, stored.skipped());
         // A filter is the application's code, which expects to see each header once, before the route.
-        boolean onDemand = headerFilter == null && ignoresCase(exchange);
+        boolean onDemand = headerFilter == null && !takePlainMessage() && ignoresCase(exchange);
         if (onDemand) {
             exchange.setIn(new ReceivedMessage(exchange, headers));
         }
@@ -113,8 +127,21 @@ public record ExchangeMapper(
                 .putForBatch(batch.getIn().getHeaders());
     }
 
+    /**
+     * Has the next messages be plain ones. A route that needs the map gains nothing from a {@link ReceivedMessage}, and loses a
+     * sixth if it has a step such as {@code setBody}, which copies any other kind of message to a plain one.
+     */
+    void noteHeaderMapNeeded() {
+        plainMessagesLeft.set(PLAIN_MESSAGES);
+    }
+
+    private boolean takePlainMessage() {
+        return plainMessagesLeft.get() > 0 && plainMessagesLeft.getAndDecrement() > 0;
+    }
+
     private static boolean ignoresCase(Exchange exchange) {
-        HeadersMapFactory maps = exchange.getContext().getCamelContextExtension().getHeadersMapFactory();
+        HeadersMapFactory maps =
+                exchange.getContext().getCamelContextExtension().getHeadersMapFactory();
         return maps != null && maps.isCaseInsensitive();
     }
 }

@@ -68,7 +68,8 @@ final class ReceivedMessage extends DefaultMessage {
 
     @Override
     public void copyFromWithNewBody(Message that, @Nullable Object newBody) {
-        // The other may be a view of this one. And Camel 4.22 drops the map if the other has none, and then asks for a new one.
+        // The other may be a view of this one. And Camel 4.22 drops the map if the other has none, and then asks for a
+        // new one.
         getHeaders();
         forget();
         super.copyFromWithNewBody(that, newBody);
@@ -86,6 +87,7 @@ final class ReceivedMessage extends DefaultMessage {
             Map<String, Object> map = super.createHeaders();
             if (pending != null) {
                 pending.putAll(map, getExchange());
+                pending.mapper().noteHeaderMapNeeded();
             }
             created = map;
             pending = null;

@@ -138,7 +138,8 @@ public final class RecordView {
         ContentChecksum checksum = hasChecksums
                 ? new ContentChecksum(wholeChecksum, prefixChecksum, contentLength)
                 : ContentChecksum.of(bytes, contentStart, end);
-        return DecodedMessage.decode(content, checksum, names, source, offset(), timestamp(), length(), filter, skipped);
+        return DecodedMessage.decode(
+                content, checksum, names, source, offset(), timestamp(), length(), filter, skipped);
     }
 
     /** Decodes a message that is not to be delivered, and so needs no id. */
