@@ -55,7 +55,7 @@ final class ReceivedMessage extends DefaultMessage {
     public <T> @Nullable T getHeader(String name, @Nullable Object defaultValue, Class<T> type) {
         Object value = getHeader(name, defaultValue);
         if (value == null) {
-            return type == boolean.class ? (T) Boolean.FALSE : null;
+            return type == boolean.class ? (T) (Object) false : null;
         }
         return type.isInstance(value) ? (T) value : typeConverter.convertTo(type, getExchange(), value);
     }
