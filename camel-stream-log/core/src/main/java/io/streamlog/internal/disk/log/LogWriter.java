@@ -222,8 +222,9 @@ public final class LogWriter {
         return segmentDescriptors;
     }
 
-    void countSegmentAsClosed() {
-        segmentDescriptors = 0;
+    /** Called only by the {@link WriterCache}. */
+    void setSegmentDescriptors(int descriptors) {
+        segmentDescriptors = descriptors;
     }
 
     /** Returns until when retention and rewriting can do without an evicted writer; {@link Long#MIN_VALUE} for any other. */
@@ -436,7 +437,7 @@ public final class LogWriter {
     /** Called under the append lock, before the records are published. */
     void noteWritten(long timestamp) {
         if (segmentDescriptors != segments.descriptors()) {
-            segmentDescriptors = segments.descriptors();
+            WriterCache.INSTANCE.countSegment(this, segments.descriptors());
             openedNanos = System.nanoTime();
         }
         if (timestamp != lastTimestamp) {
@@ -486,7 +487,7 @@ public final class LogWriter {
 
     private void closeSegmentLocked() throws IOException {
         segments.closeFiles();
-        segmentDescriptors = 0;
+        WriterCache.INSTANCE.countSegment(this, 0);
     }
 
     /** The flush starts after half the interval, which leaves it the other half to finish. */

@@ -4,17 +4,18 @@ import io.streamlog.internal.concurrent.Scheduler;
 import io.streamlog.internal.disk.chronicle.ReleaserWatchdog;
 import io.streamlog.internal.disk.fs.DescriptorLimit;
 import io.streamlog.internal.disk.fs.Descriptors;
+import java.util.ArrayList;
 import java.util.HashMap;
-import java.util.HashSet;
+import java.util.List;
 import java.util.Map;
-import java.util.Set;
+import java.util.SplittableRandom;
 import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * Keeps the open writers of this JVM, and their open segments, within a budget of file descriptors, by closing the idlest.
+ * Keeps the open writers of this JVM, and their open segments, within a budget of file descriptors, by closing idle ones.
  * The budget is a third of the process's limit, less what named consumers hold. When descriptors run out all the same, it
  * falls to half of what is in use, for a minute.
  *
@@ -26,20 +27,27 @@ final class WriterCache {
 
     private static final Logger LOG = LoggerFactory.getLogger(WriterCache.class);
 
-    // Whatever the limit, these bound the heap, the address space and the timer's work.
-    private static final int MAX_SEGMENTS = 256;
-    private static final int MAX_WRITERS = 2048;
+    // Whatever the limit, these bound the address space, the heap and the timer's work.
+    private static final int MAX_MAPPED = 256;
+    private static final int MAX_WRITERS = 8192;
+    private static final long HEAP_PER_WRITER = 64 << 10;
+
+    private static final int SAMPLES = 3;
 
     /** Up to this many, writers go before segments in the budget, since a closed writer no longer owns its stream. */
     private static final int PREFERRED_WRITERS = 16;
 
-    /** Room for one mapped segment. */
-    private static final int MIN_SEGMENT_DESCRIPTORS = 3;
+    private static final int MAPPED_DESCRIPTORS = 3;
 
     private static final long REDUCED_NANOS = TimeUnit.MINUTES.toNanos(1);
     private static final long HUNG_NANOS = TimeUnit.SECONDS.toNanos(1);
 
-    private final Set<LogWriter> writers = new HashSet<>();
+    // Lists, to choose from at random. Each holds some of the one before.
+    private final List<LogWriter> writers = new ArrayList<>();
+    private final List<LogWriter> withSegment = new ArrayList<>();
+    private final List<LogWriter> mapped = new ArrayList<>();
+
+    private final SplittableRandom random = new SplittableRandom();
     private final Map<Object, Evictor> evictorsByDisk = new HashMap<>();
 
     /** Below 0 unless descriptors have run out lately. */
@@ -47,6 +55,7 @@ final class WriterCache {
 
     private long reducedAtNanos;
     private int consumerDescriptors;
+    private int maxWriters = (int) Math.min(MAX_WRITERS, Runtime.getRuntime().maxMemory() / HEAP_PER_WRITER);
 
     private WriterCache() {
         Descriptors.onShortage(this::shrink);
@@ -59,10 +68,33 @@ final class WriterCache {
 
     /** Allocates nothing, and can be repeated. */
     synchronized void remove(LogWriter writer) {
+        countSegment(writer, 0);
         writers.remove(writer);
         if (writers.isEmpty()) {
             Descriptors.releaseReserve();
         }
+    }
+
+    /** Notes how many descriptors a writer's segment holds now. For 0 it allocates nothing. */
+    synchronized void countSegment(LogWriter writer, int descriptors) {
+        if (writer.segmentDescriptors() > 0) {
+            withSegment.remove(writer);
+            mapped.remove(writer);
+        }
+        writer.setSegmentDescriptors(descriptors);
+        if (descriptors > 0) {
+            withSegment.add(writer);
+        }
+        if (descriptors == MAPPED_DESCRIPTORS) {
+            mapped.add(writer);
+        }
+    }
+
+    /** For tests, which then need not open thousands of streams. Returns the earlier bound. */
+    synchronized int limitWriters(int most) {
+        int before = maxWriters;
+        maxWriters = most;
+        return before;
     }
 
     /** Evicts until the budget is kept, after {@code opened} or its segment was opened. The caller holds no writer's lock. */
@@ -140,36 +172,58 @@ final class WriterCache {
     }
 
     private @Nullable Eviction select(@Nullable Object ownDisk, @Nullable LogWriter spared) {
-        int openWriters = 0;
-        int openSegments = 0;
-        int segmentDescriptors = 0;
-        LogWriter idlest = null;
-        LogWriter idlestWithSegment = null;
-        for (LogWriter writer : writers) {
-            Evictor evictor = evictorsByDisk.isEmpty() || writer.disk().equals(ownDisk)
-                    ? null
-                    : evictorsByDisk.get(writer.disk());
-            // What a hung disk holds cannot be freed. Counting it would leave the other disks no cache at all.
-            if (writer.isClosed() || (evictor != null && evictor.isHung())) {
-                continue;
-            }
-            int held = writer.segmentDescriptors();
-            openWriters++;
-            openSegments += held > 0 ? 1 : 0;
-            segmentDescriptors += held;
-            if (evictor == null && !writer.equals(spared) && !writer.isLocked()) {
-                idlest = isBetterClosed(writer, idlest) ? writer : idlest;
-                idlestWithSegment = held > 0 && writer.isIdlerThan(idlestWithSegment) ? writer : idlestWithSegment;
-            }
-        }
         int budget = budget();
-        int mostWriters = Math.min(MAX_WRITERS, Math.max(budget / 2, Math.min(budget, PREFERRED_WRITERS)));
-        int forSegments = Math.max(MIN_SEGMENT_DESCRIPTORS, budget - Math.min(openWriters, mostWriters));
+        // Writers get nearly all of it. Opening one again takes several flushes, and a plain segment none.
+        int mostWriters = Math.min(maxWriters, Math.max(budget - budget / 8, Math.min(budget, PREFERRED_WRITERS)));
+        int openWriters = count(writers, ownDisk);
+        int openMapped = count(mapped, ownDisk);
+        int forSegments = Math.max(MAPPED_DESCRIPTORS, budget - Math.min(openWriters, mostWriters));
         // Segments first, since closing one needs no further descriptor and no flush.
-        if (idlestWithSegment != null && (openSegments > MAX_SEGMENTS || segmentDescriptors > forSegments)) {
-            return new Eviction(idlestWithSegment, false);
+        LogWriter chosen = openMapped > MAX_MAPPED ? choose(mapped, ownDisk, spared) : null;
+        if (chosen == null && count(withSegment, ownDisk) + (MAPPED_DESCRIPTORS - 1) * openMapped > forSegments) {
+            chosen = choose(withSegment, ownDisk, spared);
         }
-        return idlest != null && openWriters > Math.max(1, mostWriters) ? new Eviction(idlest, true) : null;
+        if (chosen != null) {
+            return new Eviction(chosen, false);
+        }
+        chosen = openWriters > Math.max(1, mostWriters) ? choose(writers, ownDisk, spared) : null;
+        return chosen == null ? null : new Eviction(chosen, true);
+    }
+
+    /** What a hung disk holds cannot be freed. Counting it would leave the other disks no cache at all. */
+    private int count(List<LogWriter> open, @Nullable Object ownDisk) {
+        int count = open.size();
+        for (Evictor evictor : evictorsByDisk.values()) {
+            Object disk = evictor.first.writer.disk();
+            if (evictor.isHung() && !disk.equals(ownDisk)) {
+                for (LogWriter writer : open) {
+                    count -= writer.disk().equals(disk) ? 1 : 0;
+                }
+            }
+        }
+        return count;
+    }
+
+    /**
+     * Returns the idlest of a few taken at random. Where streams are written in turn, the idlest of all is the next to be
+     * needed, so one stream too many would make every send open its own.
+     */
+    private @Nullable LogWriter choose(List<LogWriter> open, @Nullable Object ownDisk, @Nullable LogWriter spared) {
+        LogWriter best = null;
+        for (int sample = 0; sample < SAMPLES && !open.isEmpty(); sample++) {
+            int start = random.nextInt(open.size());
+            for (int i = 0; i < open.size(); i++) {
+                LogWriter writer = open.get((start + i) % open.size());
+                boolean hasEvictor = !writer.disk().equals(ownDisk) && evictorsByDisk.containsKey(writer.disk());
+                if (!hasEvictor && !writer.equals(spared) && !writer.isLocked()) {
+                    best = isBetterClosed(writer, best) ? writer : best;
+                    if (!writer.rewriter().isWorking()) {
+                        break;
+                    }
+                }
+            }
+        }
+        return best;
     }
 
     /** A writer that is rewriting goes last, since its pass would have to start again. */
@@ -214,7 +268,7 @@ final class WriterCache {
 
         /** Called before it runs, or other senders would evict for the same excess. */
         void stopCounting() {
-            writer.countSegmentAsClosed();
+            countSegment(writer, 0);
             if (wholeWriter) {
                 writers.remove(writer);
             }

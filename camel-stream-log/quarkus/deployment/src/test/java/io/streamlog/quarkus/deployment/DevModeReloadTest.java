@@ -36,7 +36,9 @@ class DevModeReloadTest {
     static final QuarkusDevModeTest APPLICATION = new QuarkusDevModeTest()
             .withApplicationRoot(jar -> jar.addClass(ReloadedRoutes.class)
                     .addAsResource(
-                            new StringAsset("camel.component.stream-log.io=mapped\ncamel.component.stream-log.directory=" + DATA),
+                            new StringAsset(
+                                    "camel.component.stream-log.io=mapped\ncamel.component.stream-log.directory="
+                                            + DATA),
                             "application.properties"));
 
     @Test

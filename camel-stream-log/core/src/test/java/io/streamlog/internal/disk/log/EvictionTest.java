@@ -1,4 +1,4 @@
-package io.streamlog;
+package io.streamlog.internal.disk.log;
 
 import static io.streamlog.Streams.append;
 import static io.streamlog.Streams.bodies;
@@ -8,7 +8,13 @@ import static io.streamlog.Streams.settings;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import io.streamlog.Position;
+import io.streamlog.StoreFixture;
+import io.streamlog.StreamFullException;
+import io.streamlog.StreamLog;
+import io.streamlog.StreamStore;
 import io.streamlog.internal.client.DefaultStreamLog;
+import io.streamlog.internal.disk.state.StreamFolder;
 import io.streamlog.internal.engine.Log;
 import java.io.IOException;
 import java.lang.ref.WeakReference;
@@ -17,6 +23,7 @@ import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
 import java.util.stream.IntStream;
+import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.AnnotatedElementContext;
 import org.junit.jupiter.api.extension.ExtensionContext;
@@ -25,7 +32,14 @@ import org.junit.jupiter.api.io.TempDirFactory;
 
 /** More streams than a JVM keeps writers open for. */
 class EvictionTest extends StoreFixture {
-    private static final int MAX_OPEN = 2048;
+    private static final int MAX_OPEN = 20;
+
+    private final int usualLimit = WriterCache.INSTANCE.limitWriters(MAX_OPEN);
+
+    @AfterEach
+    void restoreTheLimit() {
+        WriterCache.INSTANCE.limitWriters(usualLimit);
+    }
 
     /** Creating a stream takes several flushes, which cost nothing in memory. */
     static final class InMemory implements TempDirFactory {
@@ -40,7 +54,7 @@ class EvictionTest extends StoreFixture {
     }
 
     @Test
-    void theIdlestWritersCloseAndAreOpenedAgainByASendOrWhenTheirMessagesExpire(
+    void idleWritersCloseAndAreOpenedAgainByASendOrWhenTheirMessagesExpire(
             @TempDir(factory = InMemory.class) Path data) {
         StreamStore store = open(builder("", data));
         StreamLog aging = store.stream("aging");
@@ -59,7 +73,8 @@ class EvictionTest extends StoreFixture {
         WeakReference<Log> forgotten = new WeakReference<>(((DefaultStreamLog) store.stream("forgotten")).log());
         runTimersForASecond();
 
-        IntStream.range(0, MAX_OPEN)
+        // So many that each of those is among the candidates at some time.
+        IntStream.range(0, 15 * MAX_OPEN)
                 .forEach(i -> store.stream("tenant-" + i).writer().close());
         runTimersFor(Duration.ofMillis(250));
 
@@ -78,5 +93,23 @@ class EvictionTest extends StoreFixture {
         runTimersFor(Duration.ofMillis(250));
         assertThat(aging.firstOffset()).isEqualTo(1);
         assertThat(limitedLater.firstOffset()).isEqualTo(1);
+    }
+
+    @Test
+    void withOneStreamTooManyMostSendsInTurnStillFindTheirWriterOpen(@TempDir(factory = InMemory.class) Path data)
+            throws IOException {
+        StreamStore store = open(builder("io=file", data));
+        int laps = 20;
+        int closed = 0;
+        for (int lap = 0; lap < laps; lap++) {
+            for (int i = 0; i <= MAX_OPEN; i++) {
+                String name = "tenant-" + i;
+                closed += LocalLog.writerOf(new StreamFolder(name, data.toRealPath().resolve(name))) == null ? 1 : 0;
+                append(store.stream(name), 1);
+            }
+        }
+
+        assertThat(closed).isBetween(MAX_OPEN + laps, laps * MAX_OPEN / 2);
+        assertThat(bodies(store.stream("tenant-0"), Position.first())).isEqualTo(bodiesOf(0, laps));
     }
 }
