@@ -28,6 +28,9 @@ import org.slf4j.LoggerFactory;
 final class LogAppender {
     private static final Logger LOG = LoggerFactory.getLogger(LogAppender.class);
 
+    /** Until a stream has been silent for this long, readers in other processes look often enough by themselves. */
+    private static final long SILENCE_MILLIS = 160;
+
     private final LogWriter writer;
     private final StreamFolder stream;
     private final StateFile state;
@@ -105,6 +108,7 @@ final class LogAppender {
     private boolean tryAppend(PendingRecords pending) {
         WriterConfig config;
         boolean openedSegment;
+        boolean endsSilence;
         boolean flushIsLate;
         long end;
         boolean handled = false;
@@ -116,6 +120,7 @@ final class LogAppender {
             config = writer.config();
             long now = config.clock.millis();
             int descriptorsBefore = writer.segmentDescriptors();
+            endsSilence = now - writer.lastTimestamp() >= SILENCE_MILLIS;
             flushIsLate = flusher.isLate(now, config.syncIntervalNanos);
             store(pending, now, config);
             openedSegment = writer.segmentDescriptors() > descriptorsBefore;
@@ -130,6 +135,9 @@ final class LogAppender {
             writer.unlock(handled);
             // Also after a refusal, since the first few of a list may be stored.
             writer.afterAppend();
+        }
+        if (endsSilence) {
+            state.touch();
         }
         if (openedSegment) {
             WriterCache.INSTANCE.makeRoomFor(writer);

@@ -97,16 +97,18 @@ public final class DiskCursor implements Cursor {
     public long listen(Signal signal) {
         LogTail tail = records.tail();
         if (tail != null) {
+            backoff.stopListening();
             tail.listeners().add(signal);
             return !tail.isOpen() || tail.nextOffset() > offset() ? RETRY_NANOS : Long.MAX_VALUE;
         }
         LocalLog.WRITER_OPENED.add(signal);
-        return backoff.pauseNanos(offset(), records.stream());
+        return backoff.listen(offset(), records.stream(), signal);
     }
 
     @Override
     public void stopListening(Signal signal) {
         LocalLog.WRITER_OPENED.remove(signal);
+        backoff.stopListening();
         LogTail tail = records.tail();
         if (tail != null) {
             tail.listeners().remove(signal);

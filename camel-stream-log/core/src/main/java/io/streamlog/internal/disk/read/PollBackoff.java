@@ -1,6 +1,7 @@
 package io.streamlog.internal.disk.read;
 
 import io.streamlog.StreamLogException;
+import io.streamlog.internal.concurrent.Signal;
 import io.streamlog.internal.disk.log.LocalLog;
 import io.streamlog.internal.disk.state.StreamFolder;
 import io.streamlog.internal.disk.state.StreamState;
@@ -14,8 +15,8 @@ import org.jspecify.annotations.Nullable;
 /**
  * How often a reader looks for another process's appends, which go through a mapping and so raise no file event. The
  * pause grows with the silence, and with the number of readers that are idle. Where there are many, waking each costs too
- * much: a timer watches the state file instead, which a writer rewrites when it opens and when it flushes. Not
- * thread-safe.
+ * much: the {@link StatePoller} wakes the one whose writer has ended its silence. A writer of release 0.1.0 gives no such
+ * sign, but it too rewrites the state file when it opens and when it flushes, which the timer watches. Not thread-safe.
  */
 final class PollBackoff {
     private static final int MANY_READERS = 20;
@@ -32,6 +33,29 @@ final class PollBackoff {
     private long idlePosition = -1;
     private @Nullable FileTime stateChanged;
     private boolean watched;
+    private StatePoller.@Nullable Watch watch;
+
+    /** Returns how long to pause, and has {@code signal} end a long pause when the writer gives a sign. */
+    long listen(long position, @Nullable StreamFolder stream, Signal signal) {
+        long pause = pauseNanos(position, stream);
+        if (stream == null || pause <= StatePoller.PERIOD_NANOS) {
+            stopListening();
+            return pause;
+        }
+        if (watch == null || !watch.stream.equals(stream) || !watch.signal.equals(signal)) {
+            stopListening();
+            watch = new StatePoller.Watch(stream, signal);
+        }
+        watch.keepFor(pause);
+        return pause;
+    }
+
+    void stopListening() {
+        StatePoller.Watch current = watch;
+        if (current != null) {
+            current.cancel();
+        }
+    }
 
     long pauseNanos(long position, @Nullable StreamFolder stream) {
         long now = System.nanoTime();

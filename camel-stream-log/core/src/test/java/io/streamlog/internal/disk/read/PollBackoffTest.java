@@ -9,7 +9,10 @@ import io.streamlog.TestClock;
 import io.streamlog.internal.concurrent.Signal;
 import io.streamlog.internal.disk.log.LocalLog;
 import io.streamlog.internal.disk.state.StreamFolder;
+import java.io.IOException;
+import java.nio.file.Files;
 import java.nio.file.Path;
+import java.nio.file.attribute.FileTime;
 import java.time.Duration;
 import java.util.List;
 import java.util.stream.Stream;
@@ -29,6 +32,39 @@ class PollBackoffTest {
     @AfterEach
     void dismissTheCrowd() {
         crowd.forEach(LocalLog.WRITER_OPENED::remove);
+    }
+
+    @Test
+    void theFirstAppendAfterASilenceWakesAReaderInACrowdWithoutAFlush() throws IOException {
+        TestClock clock = new TestClock();
+        Signal reader = new Signal();
+        StreamFolder stream = new StreamFolder("orders", directory.resolve("orders"));
+        try (StreamStore store = Streams.open(directory, clock, "sync-interval=1h")) {
+            Streams.append(store.stream("orders"), 1);
+            Files.setLastModifiedTime(stream.stateFile(), FileTime.fromMillis(1000));
+            crowd.forEach(LocalLog.WRITER_OPENED::add);
+            // The first look finds a time that is new to it.
+            awaitWakeUp(stream, reader, 0);
+            long seen = reader.version();
+            Streams.append(store.stream("orders"), 1);
+            assertThat(Files.getLastModifiedTime(stream.stateFile()).toMillis()).isEqualTo(1000);
+
+            clock.advance(Duration.ofSeconds(1));
+            Streams.append(store.stream("orders"), 1);
+
+            awaitWakeUp(stream, reader, seen);
+        }
+        polling.stopListening();
+        Streams.eventually()
+                .untilAsserted(() -> assertThat(Thread.getAllStackTraces().keySet())
+                        .noneMatch(thread -> thread.getName().equals("stream-log-poller")));
+    }
+
+    private void awaitWakeUp(StreamFolder stream, Signal reader, long seen) {
+        Streams.eventually().until(() -> {
+            polling.listen(1, stream, reader);
+            return reader.version() > seen;
+        });
     }
 
     @Test
