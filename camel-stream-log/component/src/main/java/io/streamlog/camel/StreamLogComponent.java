@@ -8,6 +8,7 @@ import io.streamlog.camel.internal.options.OptionNames;
 import io.streamlog.camel.internal.options.StreamOptions;
 import io.streamlog.camel.internal.options.Switch;
 import io.streamlog.camel.internal.options.UriQuery;
+import io.streamlog.camel.internal.producer.ForwardingEndpoint;
 import io.streamlog.camel.internal.streams.StreamRegistry;
 import java.nio.file.Path;
 import java.time.Clock;
@@ -97,6 +98,9 @@ public class StreamLogComponent extends DefaultComponent {
         // Camel leaves a component unstarted if an exchange first needs it while the context is stopping or suspended.
         if (isInit() && (getCamelContext().isStopping() || getCamelContext().isSuspended())) {
             start();
+        }
+        if (ForwardingEndpoint.NAME.equals(remaining)) {
+            return new ForwardingEndpoint(uri, this);
         }
         StreamLogEndpoint endpoint = new StreamLogEndpoint(uri, this, remaining == null ? "" : remaining);
         endpoint.getConsumerOptions().setFilter(OptionNames.takeFilters(parameters));

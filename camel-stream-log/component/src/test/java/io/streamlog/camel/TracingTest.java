@@ -102,6 +102,16 @@ class TracingTest extends RouteTestSupport {
     }
 
     @Test
+    void aToDWithMoreStreamsThanCamelCachesStillNamesEach() throws Exception {
+        context.getGlobalOptions().put("CamelMaximumCachePoolSize", "2");
+        start(routes -> routes.from("direct:in").toD("stream-log:${body}"));
+        List.of("a", "b", "c", "d").forEach(stream -> template.sendBody("direct:in", stream));
+
+        assertThat(span("send d").getAttributes().get(stringKey("messaging.destination.name")))
+                .isEqualTo("d");
+    }
+
+    @Test
     void theTraceCarriesOnThroughRetriesARestartADeadLetterAndARedrive() throws Exception {
         AtomicBoolean down = new AtomicBoolean(true);
         LambdaRouteBuilder shipping = routes -> routes.from("stream-log:orders?consumer-name=shipping"

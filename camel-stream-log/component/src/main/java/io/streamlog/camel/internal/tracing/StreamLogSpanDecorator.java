@@ -5,6 +5,7 @@ import io.streamlog.Message;
 import io.streamlog.StoredMessage;
 import io.streamlog.camel.StreamLogComponent;
 import io.streamlog.camel.StreamLogConstants;
+import io.streamlog.camel.internal.producer.ForwardingEndpoint;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
@@ -62,7 +63,7 @@ public final class StreamLogSpanDecorator extends AbstractMessagingSpanDecorator
             return true;
         });
         String operation = TracedDelivery.awaitingSpan(exchange, endpoint) != null ? PROCESS : SEND;
-        return operation + " " + getDestination(exchange, endpoint);
+        return operation + " " + getDestination(exchange, ForwardingEndpoint.targetOf(exchange, endpoint));
     }
 
     /** Overrides a method that {@code SpanDecorator} gained after Camel 4.18.0. Until then, see {@link SpanKindTracer}. */
@@ -72,7 +73,7 @@ public final class StreamLogSpanDecorator extends AbstractMessagingSpanDecorator
 
     @Override
     public void beforeTracingEvent(Span span, Exchange exchange, Endpoint endpoint) {
-        super.beforeTracingEvent(span, exchange, endpoint);
+        super.beforeTracingEvent(span, exchange, ForwardingEndpoint.targetOf(exchange, endpoint));
         TracedDelivery traced = TracedDelivery.awaitingSpan(exchange, endpoint);
         String operation = traced != null ? PROCESS : SEND;
         span.setTag("messaging.system", SYSTEM);
