@@ -12,8 +12,8 @@ final class IoPolicy {
     /** A stream is hot once it has taken this many single sends in a row within {@link #WINDOW_MILLIS}. */
     private static final int SENDS = 4096;
 
-    private static final long WINDOW_MILLIS = 400;
-    private static final long STAYS_HOT_MILLIS = 1000;
+    private static final long WINDOW_MILLIS = 8000;
+    private static final long STAYS_HOT_MILLIS = 10_000;
 
     /** A smaller segment is full before its mapping has paid off. */
     private static final long MIN_SEGMENT_BYTES = 1 << 20;

@@ -48,9 +48,9 @@ class IoPolicyTest extends StoreFixture {
     void slowSendsAreNotMappedAndAPauseEndsTheMapping() throws IOException {
         StreamLog log = open(AUTO).stream("orders");
         append(log, 1);
-        clock.advance(Duration.ofSeconds(1));
+        clock.advance(Duration.ofSeconds(10));
         append(log, 3 * SEGMENT - 1);
-        clock.advance(Duration.ofSeconds(1));
+        clock.advance(Duration.ofSeconds(10));
         append(log, 1);
 
         assertThat(mappedSegments()).containsExactly(false, false, true, false);
