@@ -23,7 +23,7 @@ import org.jspecify.annotations.Nullable;
  * directory without a marker that another's marker lists is therefore an unmounted disk, not a new one. Thread-safe.
  */
 public final class DataDirectory {
-    static final String MARKER = ".stream-log";
+    static final String MARKER = StreamFolder.DIRECTORY_MARKER;
 
     private static final int LARGEST_MARKER = 64 << 10;
 

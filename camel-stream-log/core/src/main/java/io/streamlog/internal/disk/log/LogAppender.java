@@ -137,7 +137,7 @@ final class LogAppender {
             writer.afterAppend();
         }
         if (endsSilence) {
-            state.touch();
+            stream.touch();
         }
         if (openedSegment) {
             WriterCache.INSTANCE.makeRoomFor(writer);

@@ -15,21 +15,24 @@ import java.util.concurrent.locks.LockSupport;
 
 /**
  * Wakes idle readers when the time of their stream's state file changes, which a writer sees to with its first append after a
- * silence. One thread that looks at a hundred files costs far less than a hundred that each wake to read. A directory has its
- * own, since its disk may hang, and only while readers wait there. Thread-safe.
+ * silence. It then sets that of the directory's marker too, so while all is silent one thread looks at one file. A directory
+ * has its own, since its disk may hang, and only while readers wait there. Thread-safe.
  */
 final class StatePoller {
     static final long PERIOD_NANOS = TimeUnit.MILLISECONDS.toNanos(80);
 
-    /** Beyond this many readers the period grows, so that the cost does not. */
-    private static final int READERS_PER_PERIOD = 100;
+    /** Beyond this many readers the period grows, which bounds the cost beside streams that keep giving signs. */
+    private static final int READERS_PER_PERIOD = 500;
 
     /** Its monitor keeps a reader from joining a poller that is ending. */
     private static final Map<Path, StatePoller> BY_DIRECTORY = new HashMap<>();
 
     private final Path directory;
+    private final File marker;
     private final Set<Watch> watches = ConcurrentHashMap.newKeySet();
     private final Runnable poll = this::poll;
+    private long markerMillis;
+    private boolean markerHadChanged;
 
     /** One reader's interest in one stream. */
     static final class Watch {
@@ -37,6 +40,9 @@ final class StatePoller {
         final Signal signal;
         private final File state;
         private volatile long untilNanos;
+
+        /** Whether it may have missed a change of the marker. */
+        private volatile boolean joined;
 
         /** Changed only just before the reader is woken, so it has read whatever was appended before this time. */
         private volatile long seenMillis;
@@ -50,16 +56,27 @@ final class StatePoller {
         /** Has the signal woken by the next change within this time, or by one that it has not been woken for yet. */
         void keepFor(long nanos) {
             untilNanos = System.nanoTime() + nanos;
+            joined = true;
             add(this);
         }
 
         void cancel() {
             untilNanos = System.nanoTime();
         }
+
+        private void check() {
+            joined = false;
+            long modified = state.lastModified();
+            if (modified != seenMillis) {
+                seenMillis = modified;
+                signal.wakeOne();
+            }
+        }
     }
 
-    private StatePoller(Path directory) {
+    private StatePoller(Path directory, Path marker) {
         this.directory = directory;
+        this.marker = marker.toFile();
     }
 
     private static void add(Watch watch) {
@@ -67,7 +84,7 @@ final class StatePoller {
         synchronized (BY_DIRECTORY) {
             StatePoller poller = BY_DIRECTORY.get(directory);
             if (poller == null) {
-                poller = new StatePoller(directory);
+                poller = new StatePoller(directory, watch.stream.directoryMarker());
                 Thread thread = new Thread(null, poller::run, "stream-log-poller", 0, false);
                 thread.setDaemon(true);
                 try {
@@ -91,17 +108,18 @@ final class StatePoller {
 
     private void poll() {
         long now = System.nanoTime();
+        long marked = marker.lastModified();
+        boolean changed = marked != markerMillis || marked == 0;
         for (Watch watch : watches) {
             if (now - watch.untilNanos >= 0) {
                 removeIfOver(watch, now);
-                continue;
-            }
-            long modified = watch.state.lastModified();
-            if (modified != watch.seenMillis) {
-                watch.seenMillis = modified;
-                watch.signal.wakeOne();
+            } else if (changed || markerHadChanged || watch.joined) {
+                watch.check();
             }
         }
+        markerMillis = marked;
+        // A second sign within the same millisecond leaves the marker's time as it is.
+        markerHadChanged = changed;
     }
 
     private void removeIfOver(Watch watch, long now) {

@@ -97,11 +97,6 @@ public final class StateFile {
         }
     }
 
-    /** Sets the file's time, which idle readers in other processes watch. If that is refused, they notice the next flush. */
-    public void touch() {
-        file.toFile().setLastModified(System.currentTimeMillis());
-    }
-
     /** Waits for a change in progress and refuses later ones, so that none outlives the writer's lock. */
     public synchronized void close() {
         closed = true;

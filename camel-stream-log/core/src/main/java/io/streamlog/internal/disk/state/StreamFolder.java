@@ -22,6 +22,7 @@ import org.jspecify.annotations.Nullable;
  */
 public record StreamFolder(String name, Path path) {
     public static final String STATE_FILE = "state";
+    public static final String DIRECTORY_MARKER = ".stream-log";
     public static final String LOCK_FILE = "lock";
     public static final String CONSUMERS_FOLDER = "consumers";
 
@@ -38,9 +39,21 @@ public record StreamFolder(String name, Path path) {
         return path.resolve(STATE_FILE);
     }
 
+    /** Returns the marker of the directory that holds it. A folder that is reached through a link may have none. */
+    public Path directoryMarker() {
+        return path.resolveSibling(DIRECTORY_MARKER);
+    }
+
     /** Returns the folder of the senders' ids, which only a stream that has had one has. */
     public Path dedupFolder() {
         return path.resolve("dedup");
+    }
+
+    /** Sets the times that idle readers in other processes watch. If that is refused, they notice the next flush. */
+    public void touch() {
+        long now = System.currentTimeMillis();
+        stateFile().toFile().setLastModified(now);
+        directoryMarker().toFile().setLastModified(now);
     }
 
     public StreamState readState() throws IOException {

@@ -42,6 +42,7 @@ class PollBackoffTest {
         try (StreamStore store = Streams.open(directory, clock, "sync-interval=1h")) {
             Streams.append(store.stream("orders"), 1);
             Files.setLastModifiedTime(stream.stateFile(), FileTime.fromMillis(1000));
+            Files.setLastModifiedTime(stream.directoryMarker(), FileTime.fromMillis(1000));
             crowd.forEach(LocalLog.WRITER_OPENED::add);
             // The first look finds a time that is new to it.
             awaitWakeUp(stream, reader, 0);
@@ -52,6 +53,8 @@ class PollBackoffTest {
             clock.advance(Duration.ofSeconds(1));
             Streams.append(store.stream("orders"), 1);
 
+            assertThat(Files.getLastModifiedTime(stream.directoryMarker()).toMillis())
+                    .isGreaterThan(1000);
             awaitWakeUp(stream, reader, seen);
         }
         polling.stopListening();
