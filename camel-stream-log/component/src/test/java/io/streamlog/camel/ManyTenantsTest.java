@@ -34,7 +34,9 @@ class ManyTenantsTest extends RouteTestSupport {
         Exchange sent =
                 template.send("direct:in", exchange -> exchange.getMessage().setHeader("tenant", 5));
 
-        assertThat(endpoints).hasSizeGreaterThan(TENANTS).allMatch(kept -> kept == context.hasEndpoint(kept.getEndpointUri()));
+        assertThat(endpoints)
+                .hasSizeGreaterThan(TENANTS)
+                .allMatch(kept -> kept == context.hasEndpoint(kept.getEndpointUri()));
         assertThat(sent.getMessage().getHeader(StreamLogConstants.OFFSET)).isEqualTo(3L);
         assertThat(sent.getProperty(Exchange.TO_ENDPOINT)).isEqualTo("stream-log://t5?max-messages=1000");
         assertThat(sent.getProperties()).doesNotContainKey("CamelStreamLogTarget");

@@ -104,7 +104,11 @@ class EvictionTest extends StoreFixture {
         for (int lap = 0; lap < laps; lap++) {
             for (int i = 0; i <= MAX_OPEN; i++) {
                 String name = "tenant-" + i;
-                closed += LocalLog.writerOf(new StreamFolder(name, data.toRealPath().resolve(name))) == null ? 1 : 0;
+                closed += LocalLog.writerOf(
+                                        new StreamFolder(name, data.toRealPath().resolve(name)))
+                                == null
+                        ? 1
+                        : 0;
                 append(store.stream(name), 1);
             }
         }
