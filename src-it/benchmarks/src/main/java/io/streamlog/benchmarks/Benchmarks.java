@@ -58,8 +58,14 @@ public final class Benchmarks implements Callable<Integer> {
         Runtime.getRuntime().addShutdownHook(new Thread(() -> cleanUp(data)));
 
         Run run = new Run(options, data, new Results());
+        measureAll(run, output);
+        report(run);
+        return run.results().failures().isEmpty() ? 0 : 1;
+    }
+
+    static void measureAll(Run run, Path output) throws IOException, InterruptedException {
         List<Part> parts = Stream.of(Part.values())
-                .filter(part -> part != Part.GROWTH && part.isIn(options.parts))
+                .filter(part -> part != Part.GROWTH && part.isIn(run.options().parts))
                 .toList();
         run.announce("with the default options, these parts take about "
                 + Run.clock(parts.stream().mapToLong(Part::seconds).sum()) + " on two idle cores");
@@ -70,8 +76,6 @@ public final class Benchmarks implements Callable<Integer> {
             Files.writeString(output.resolve(CHART), Chart.svg(run.results()));
         }
         run.announce("done; the tables and the chart are in " + output);
-        report(run);
-        return run.results().failures().isEmpty() ? 0 : 1;
     }
 
     private void checkUsage() throws IOException {
@@ -92,7 +96,10 @@ public final class Benchmarks implements Callable<Integer> {
         long start = System.nanoTime();
         try {
             measure(part, run);
-        } catch (IOException | RuntimeException | Error e) {
+        } catch (InterruptedException e) {
+            throw e;
+        } catch (Exception | Error e) {
+            // Kafka's broker, written in Scala, throws checked exceptions that it does not declare.
             e.printStackTrace();
             run.fail(part, e, row -> false);
         }
@@ -123,7 +130,8 @@ public final class Benchmarks implements Callable<Integer> {
         }
     }
 
-    private String tables(Run run) throws IOException {
+    private static String tables(Run run) throws IOException {
+        Options options = run.options();
         String conditions = Machine.describe(run.data())
                 + (options.scale == 1 ? "" : "\nDurations and amounts were scaled by " + options.scale + ".")
                 + (options.jvmFlags.isEmpty()
