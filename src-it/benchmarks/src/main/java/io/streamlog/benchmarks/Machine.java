@@ -1,6 +1,6 @@
 package io.streamlog.benchmarks;
 
-import com.sun.management.OperatingSystemMXBean;
+import com.sun.management.UnixOperatingSystemMXBean;
 import java.io.IOException;
 import java.lang.management.ManagementFactory;
 import java.nio.file.Files;
@@ -13,17 +13,18 @@ final class Machine {
     private Machine() {}
 
     static String describe(Path data) throws IOException {
-        OperatingSystemMXBean system = ManagementFactory.getPlatformMXBean(OperatingSystemMXBean.class);
+        UnixOperatingSystemMXBean system = (UnixOperatingSystemMXBean) ManagementFactory.getOperatingSystemMXBean();
         String libraries = Machine.class.getPackage().getImplementationVersion();
         return String.format(
                 Locale.ROOT,
-                "%d cores (%s), %.0f GiB of memory, %s, %s %s, %s %s.%s",
+                "%d cores (%s), %.0f GiB of memory, %s, %s %s, `ulimit -n %d`, %s %s.%s",
                 system.getAvailableProcessors(),
                 processor(),
                 system.getTotalMemorySize() / (double) (1 << 30),
                 Files.getFileStore(data).type(),
                 system.getName(),
                 system.getVersion().replaceFirst("^(\\d+\\.\\d+).*", "$1"),
+                system.getMaxFileDescriptorCount(),
                 System.getProperty("java.vm.name"),
                 System.getProperty("java.version"),
                 libraries == null ? "" : "\n" + libraries + ".");

@@ -34,7 +34,8 @@ public final class Metric {
     public static final String DESCRIPTORS = "descriptors";
     public static final String THREADS = "threads";
     public static final String STREAM_KIB = "stream KiB";
-    public static final String WASTE_PERCENT = "waste %";
+    public static final String MAPPED_WASTE_PERCENT = "mapped waste %";
+    public static final String FILE_WASTE_PERCENT = "file waste %";
     public static final String CPU_PERCENT = "cpu %";
     public static final String SECONDS = "seconds";
     public static final String CPU_SECONDS = "cpu seconds";

@@ -1,5 +1,6 @@
 package io.streamlog.benchmarks.growth;
 
+import io.streamlog.Io;
 import io.streamlog.Message;
 import io.streamlog.Position;
 import io.streamlog.StreamLog;
@@ -41,7 +42,10 @@ final class ManySegments implements Subject {
         return switch (request.action()) {
             case Probe.FILL -> fill(own, request);
             case Probe.OPEN -> open(own);
-            default -> waste(directory.resolve("full"), request.bodyBytes());
+            default ->
+                Map.of(
+                        Metric.MAPPED_WASTE_PERCENT, wastePercent(Io.MAPPED, request.bodyBytes()),
+                        Metric.FILE_WASTE_PERCENT, wastePercent(Io.FILE, request.bodyBytes()));
         };
     }
 
@@ -85,10 +89,14 @@ final class ManySegments implements Subject {
         return figures;
     }
 
-    private static Map<String, Double> waste(Path directory, int bodyBytes) throws IOException, InterruptedException {
+    /** Names the way to write, since {@code auto} never maps a stream's first segment. */
+    private double wastePercent(Io io, int bodyBytes) throws IOException, InterruptedException {
+        Path own = directory.resolve(io.name());
         Message message = Payload.message(bodyBytes);
         long recordBytes = 0;
-        try (StreamStore store = StreamStore.open(directory)) {
+        try (StreamStore store = StreamStore.builder(List.of(own))
+                .defaults(StreamSettings.defaults().withIo(io))
+                .open()) {
             StreamLog log = store.stream(STREAM);
             StreamWriter writer = log.writer();
             for (long i = 0; i < 2 * StreamSettings.defaults().segmentBytes() / bodyBytes; i++) {
@@ -101,9 +109,9 @@ final class ManySegments implements Subject {
                 }
             }
         }
-        long used = Disks.usedBytes(List.of(directory.resolve(STREAM).resolve("0".repeat(20))))
+        long used = Disks.usedBytes(List.of(own.resolve(STREAM).resolve("0".repeat(20))))
                 .get(0);
-        return Map.of(Metric.WASTE_PERCENT, 100.0 * (used - recordBytes) / used);
+        return 100.0 * (used - recordBytes) / used;
     }
 
     private static StreamStore oneMessageToASegment(Path directory) {

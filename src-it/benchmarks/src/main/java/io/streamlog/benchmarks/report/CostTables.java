@@ -44,8 +44,11 @@ final class CostTables {
     }
 
     private Table segments() {
-        Table table = new Table("Disk beyond the records", "1 KiB", "%");
-        table.add("a full default segment", results.cell(Growth.FULL_SEGMENT, Metric.WASTE_PERCENT));
+        Table table = new Table("Disk beyond the records", "1 KiB", "io=mapped, %", "io=file, %");
+        table.add(
+                "a full default segment",
+                results.cell(Growth.FULL_SEGMENT, Metric.MAPPED_WASTE_PERCENT),
+                results.cell(Growth.FULL_SEGMENT, Metric.FILE_WASTE_PERCENT));
         return table;
     }
 
