@@ -120,9 +120,11 @@ final class LogAppender {
             config = writer.config();
             long now = config.clock.millis();
             int descriptorsBefore = writer.segmentDescriptors();
-            endsSilence = now - writer.lastTimestamp() >= SILENCE_MILLIS;
+            long timestampBefore = writer.lastTimestamp();
             flushIsLate = flusher.isLate(now, config.syncIntervalNanos);
             store(pending, now, config);
+            // Not a difference of the two, since an empty stream has Long.MIN_VALUE.
+            endsSilence = writer.lastTimestamp() >= timestampBefore + SILENCE_MILLIS;
             openedSegment = writer.segmentDescriptors() > descriptorsBefore;
             end = tail.nextOffset();
             handled = true;

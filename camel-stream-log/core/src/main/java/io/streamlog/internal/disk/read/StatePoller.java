@@ -101,6 +101,8 @@ final class StatePoller {
 
     private void run() {
         do {
+            // While an interrupt is pending, parking would return at once.
+            Thread.interrupted();
             LockSupport.parkNanos(PERIOD_NANOS * Math.max(READERS_PER_PERIOD, watches.size()) / READERS_PER_PERIOD);
             Scheduler.runLogged(poll);
         } while (!endIfUnused());

@@ -3,7 +3,9 @@ package io.streamlog.internal.disk.read;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
+import io.streamlog.Message;
 import io.streamlog.StreamStore;
+import io.streamlog.StreamWriter;
 import io.streamlog.Streams;
 import io.streamlog.TestClock;
 import io.streamlog.internal.concurrent.Signal;
@@ -46,6 +48,11 @@ class PollBackoffTest {
             crowd.forEach(LocalLog.WRITER_OPENED::add);
             // The first look finds a time that is new to it.
             awaitWakeUp(stream, reader, 0);
+            // One that stayed interrupted would spin.
+            List<Thread> pollers = pollers();
+            pollers.forEach(Thread::interrupt);
+            Streams.eventually()
+                    .untilAsserted(() -> assertThat(pollers).isNotEmpty().noneMatch(Thread::isInterrupted));
             long seen = reader.version();
             Streams.append(store.stream("orders"), 1);
             assertThat(Files.getLastModifiedTime(stream.stateFile()).toMillis()).isEqualTo(1000);
@@ -58,9 +65,33 @@ class PollBackoffTest {
             awaitWakeUp(stream, reader, seen);
         }
         polling.stopListening();
-        Streams.eventually()
-                .untilAsserted(() -> assertThat(Thread.getAllStackTraces().keySet())
-                        .noneMatch(thread -> thread.getName().equals("stream-log-poller")));
+        Streams.eventually().untilAsserted(() -> assertThat(pollers()).isEmpty());
+    }
+
+    private static List<Thread> pollers() {
+        return Thread.getAllStackTraces().keySet().stream()
+                .filter(thread -> thread.getName().equals("stream-log-poller"))
+                .toList();
+    }
+
+    @Test
+    void aStreamsFirstMessageGivesTheSignAndADuplicateDoesNot() throws IOException {
+        TestClock clock = new TestClock();
+        Path marker = directory.resolve(StreamFolder.DIRECTORY_MARKER);
+        Message message = Message.of("a").withDedupId("1");
+        try (StreamStore store = Streams.open(directory, clock, "");
+                StreamWriter writer = store.stream("orders").writer()) {
+            Files.setLastModifiedTime(marker, FileTime.fromMillis(1000));
+            writer.append(message);
+            long afterFirst = Files.getLastModifiedTime(marker).toMillis();
+
+            Files.setLastModifiedTime(marker, FileTime.fromMillis(1000));
+            clock.advance(Duration.ofSeconds(1));
+            writer.append(message);
+
+            assertThat(List.of(afterFirst > 1000, Files.getLastModifiedTime(marker).toMillis() > 1000))
+                    .containsExactly(true, false);
+        }
     }
 
     private void awaitWakeUp(StreamFolder stream, Signal reader, long seen) {
