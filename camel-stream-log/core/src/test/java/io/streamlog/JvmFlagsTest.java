@@ -42,7 +42,7 @@ class JvmFlagsTest {
     @Test
     void withTheFlagsItUsesChronicleWhichPrintsNoBanner() throws Exception {
         String output = run("", "", FLAGS);
-        assertThat(output).contains("It uses io=mapped, since the JVM and ");
+        assertThat(output).contains("It uses io=mapped while it takes many single sends, since the JVM and ");
         // Two lines have no switch: where Chronicle was loaded from, and from Java 24 the JVM's warning about Unsafe.
         assertThat(output.lines()
                         .filter(line -> !line.contains(" io.streamlog.") && !line.startsWith("WARNING: "))

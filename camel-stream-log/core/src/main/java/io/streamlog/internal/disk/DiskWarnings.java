@@ -4,6 +4,7 @@ import io.streamlog.Io;
 import io.streamlog.StreamSettings;
 import io.streamlog.internal.disk.chronicle.IoSelector;
 import io.streamlog.internal.disk.fs.Disk;
+import io.streamlog.internal.disk.log.IoPolicy;
 import io.streamlog.internal.disk.state.StreamFolder;
 import io.streamlog.internal.text.InternalNames;
 import io.streamlog.internal.text.Sizes;
@@ -38,8 +39,8 @@ final class DiskWarnings {
             return;
         }
         Path directory = Disk.parentOf(stream.path());
-        if (before == null || !before.toString().equals(settings.toString()) || before.io() != settings.io()) {
-            IoSelector.Choice io = IoSelector.select(settings.io(), stream.path());
+        if (before == null || !before.toString().equals(settings.toString()) || !isWrittenAlike(before, settings)) {
+            String io = IoPolicy.describe(settings, stream.path());
             LOG.info("Stream '{}' in {} {}. It uses {}", stream.name(), stream.path(), settings, io);
             if (settings.io() == Io.MAPPED) {
                 warnIfUnsafeToMap(stream, IoSelector.select(Io.AUTO, stream.path()));
@@ -68,6 +69,11 @@ final class DiskWarnings {
         if (before != null && budget != null) {
             budget.promised.add(-(double) before.maxBytes().orElse(0));
         }
+    }
+
+    private static boolean isWrittenAlike(StreamSettings one, StreamSettings other) {
+        return one.io() == other.io()
+                && (one.io() != Io.AUTO || Objects.equals(IoPolicy.whyNeverMapped(one), IoPolicy.whyNeverMapped(other)));
     }
 
     private static void warnIfUnsafeToMap(StreamFolder stream, IoSelector.Choice automatic) {

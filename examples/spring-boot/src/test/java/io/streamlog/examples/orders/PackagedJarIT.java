@@ -55,7 +55,7 @@ class PackagedJarIT {
         assertThat(application.waitFor(1, MINUTES)).isTrue();
         if (OS.LINUX.isCurrentOs()) {
             // The flags in the manifest are what lets it use Chronicle's appender.
-            assertThat(output()).contains("It uses io=mapped").doesNotContain("It uses io=file");
+            assertThat(output()).contains("positions are mapped").doesNotContain("needs these JVM flags");
         }
         assertThat(output()).doesNotContain(" WARN ", " ERROR ");
     }

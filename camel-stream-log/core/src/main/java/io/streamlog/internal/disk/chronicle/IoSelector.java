@@ -57,9 +57,7 @@ public final class IoSelector {
         } catch (IOException e) {
             obstacle = "Chronicle Queue could not be tried " + e.getMessage();
         }
-        return obstacle == null
-                ? new Choice(true, "the JVM and " + type + " allow it, but only while it takes many single sends")
-                : new Choice(false, obstacle);
+        return obstacle == null ? new Choice(true, "the JVM and " + type + " allow it") : new Choice(false, obstacle);
     }
 
     /** Throws if this JVM cannot write in that way on any disk. */

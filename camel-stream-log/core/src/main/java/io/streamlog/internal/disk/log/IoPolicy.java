@@ -2,13 +2,17 @@ package io.streamlog.internal.disk.log;
 
 import io.streamlog.Io;
 import io.streamlog.StreamSettings;
+import io.streamlog.Sync;
+import io.streamlog.internal.disk.chronicle.IoSelector;
+import java.nio.file.Path;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Decides which of a stream's segments {@code io=auto} maps: those that start while it takes many single sends. A mapping saves
  * each send a system call, but takes milliseconds to set up and three descriptors, and a batch is written faster without one.
  * Appends are counted under the append lock; any thread may ask.
  */
-final class IoPolicy {
+public final class IoPolicy {
     /** A stream is hot once it has taken this many single sends in a row within {@link #WINDOW_MILLIS}. */
     private static final int SENDS = 4096;
 
@@ -38,17 +42,36 @@ final class IoPolicy {
     }
 
     StreamSettings forNewSegment(WriterConfig config) {
-        // Each flush of a mapping also writes Chronicle's header and index, and makes the next send fault.
-        boolean maps = !config.flushesAlways
-                && config.segmentBytes >= MIN_SEGMENT_BYTES
-                && config.segmentMessages >= SENDS
-                && config.clock.millis() < hotUntilMillis;
+        boolean maps = config.clock.millis() < hotUntilMillis && whyNeverMapped(config.settings) == null;
         return maps ? config.settings : plainIfAuto(config.settings);
     }
 
     /** For a segment that was closed because it was idle or evicted, which may soon happen again. */
     static StreamSettings forReopening(WriterConfig config) {
         return plainIfAuto(config.settings);
+    }
+
+    /** Says how a stream is written, and why, for its start-up line. */
+    public static String describe(StreamSettings settings, Path folder) {
+        IoSelector.Choice allowed = IoSelector.select(settings.io(), folder);
+        if (settings.io() != Io.AUTO || !allowed.isMapped()) {
+            return allowed.toString();
+        }
+        String reason = whyNeverMapped(settings);
+        return reason == null
+                ? "io=mapped while it takes many single sends, since " + allowed.reason() + ", and otherwise io=file"
+                : "io=file, since that is faster " + reason + "; only its consumers' positions are mapped";
+    }
+
+    /** Returns null if the stream's segments are mapped while it is hot. */
+    public static @Nullable String whyNeverMapped(StreamSettings settings) {
+        if (settings.sync() == Sync.ALWAYS) {
+            // Each flush of a mapping also writes Chronicle's header and index, and makes the next send fault.
+            return "under sync=always";
+        }
+        boolean small = settings.segmentBytes() < MIN_SEGMENT_BYTES
+                || settings.segmentMessages().orElse(SENDS) < SENDS;
+        return small ? "for small segments" : null;
     }
 
     private static StreamSettings plainIfAuto(StreamSettings settings) {

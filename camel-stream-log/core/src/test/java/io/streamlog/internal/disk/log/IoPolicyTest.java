@@ -3,6 +3,7 @@ package io.streamlog.internal.disk.log;
 import static io.streamlog.Streams.append;
 import static io.streamlog.Streams.bodies;
 import static io.streamlog.Streams.bodiesOf;
+import static io.streamlog.Streams.settings;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.streamlog.Io;
@@ -89,6 +90,27 @@ class IoPolicyTest extends StoreFixture {
         }
 
         assertThat(policy.forNewSegment(config).io()).isEqualTo(expected);
+    }
+
+    @ParameterizedTest
+    @CsvSource(
+            delimiter = '|',
+            value = {
+                "sync=interval | io=mapped while it takes many single sends, since the JVM and",
+                "sync=always | io=file, since that is faster under sync=always",
+                "segment-bytes=64KiB | io=file, since that is faster for small segments"
+            })
+    void theStartUpLineSaysWhetherSegmentsCanBeMapped(String setting, String expected) {
+        StreamLog log = open("io=auto").stream("orders");
+        append(log, 1);
+        log.configure(settings(setting));
+        append(log, 1);
+
+        assertThat(logs.lines())
+                .filteredOn(line -> line.contains("It uses"))
+                .last()
+                .asString()
+                .contains("It uses " + expected);
     }
 
     private List<Boolean> mappedSegments() throws IOException {
