@@ -6,11 +6,16 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import io.streamlog.StoredMessage;
 import java.util.List;
 import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.concurrent.RejectedExecutionException;
 import java.util.stream.IntStream;
 import org.apache.camel.Endpoint;
 import org.apache.camel.Exchange;
+import org.apache.camel.Processor;
 import org.apache.camel.ResolveEndpointFailedException;
 import org.apache.camel.builder.RouteBuilder;
+import org.apache.camel.processor.SendDynamicProcessor;
+import org.apache.camel.spi.CamelEvent;
+import org.apache.camel.support.EventNotifierSupport;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -81,6 +86,58 @@ class ManyTenantsTest extends RouteTestSupport {
         sendLaps(1);
 
         assertThat(stored("t7")).hasSize(2);
+    }
+
+    @Test
+    void eachSendIsAnnouncedOnce() throws Exception {
+        List<String> events = new CopyOnWriteArrayList<>();
+        context.getManagementStrategy().addEventNotifier(new EventNotifierSupport() {
+            @Override
+            public void notify(CamelEvent event) {
+                if (event instanceof CamelEvent.ExchangeSendingEvent sending) {
+                    events.add("sending " + sending.getEndpoint());
+                } else if (event instanceof CamelEvent.ExchangeSentEvent sent) {
+                    events.add("sent " + sent.getEndpoint());
+                }
+            }
+        });
+        start(routes -> routes.from("direct:in").toD("stream-log:t${header.tenant}"));
+        sendLaps(1);
+        events.clear();
+        template.sendBodyAndHeader("direct:in", 1, "tenant", 5);
+
+        assertThat(events)
+                .containsExactly(
+                        "sending direct://in", "sending stream-log://(toD)", "sent stream-log://(toD)", "sent direct://in");
+    }
+
+    /** Camel 4.18 expands it, and 4.22 does not, so that a sender cannot read the application's properties. */
+    @Test
+    void aPlaceholderInANameIsTreatedAsCamelTreatsIt() throws Exception {
+        context.getPropertiesComponent().addInitialProperty("secret", "expanded");
+        start(routes -> routes.from("direct:in").toD("stream-log:${header.tenant}"));
+        Processor placeholder = exchange -> exchange.getMessage().setHeader("tenant", "{{secret}}");
+        Exchange byCamel = template.send("direct:in", placeholder);
+        sendLaps(1);
+        Exchange forwarded = template.send("direct:in", placeholder);
+
+        assertThat(forwarded.getProperty(Exchange.TO_ENDPOINT)).isEqualTo(byCamel.getProperty(Exchange.TO_ENDPOINT));
+        assertThat(String.valueOf(forwarded.getException())).isEqualTo(String.valueOf(byCamel.getException()));
+    }
+
+    @Test
+    void aSendThatAStopOvertakesFails() throws Exception {
+        start(routes -> routes.from("direct:in").toD("stream-log:t${header.tenant}").id("send"));
+        sendLaps(1);
+        context.getCamelContextExtension().registerEndpointCallback((uri, endpoint) -> {
+            if (uri.endsWith("late")) {
+                context.getProcessor("send", SendDynamicProcessor.class).getDynamicAware().stop();
+            }
+            return endpoint;
+        });
+
+        assertThatThrownBy(() -> template.sendBodyAndHeader("direct:in", 1, "tenant", "late"))
+                .hasCauseInstanceOf(RejectedExecutionException.class);
     }
 
     private void sendLaps(int laps) {

@@ -1,6 +1,8 @@
 package io.streamlog.camel.internal.producer;
 
+import java.util.concurrent.RejectedExecutionException;
 import org.apache.camel.AsyncCallback;
+import org.apache.camel.AsyncProducer;
 import org.apache.camel.Component;
 import org.apache.camel.Consumer;
 import org.apache.camel.Endpoint;
@@ -42,18 +44,19 @@ public final class ForwardingEndpoint extends DefaultEndpoint {
             @Override
             public boolean process(Exchange exchange, AsyncCallback callback) {
                 if (!(exchange.removeProperty(PROPERTY) instanceof Target target)) {
-                    exchange.setException(notAStream());
-                    callback.done(true);
-                    return true;
+                    return refuse(exchange, notAStream(), callback);
                 }
-                exchange.setProperty(
-                        ExchangePropertyKey.TO_ENDPOINT, target.endpoint().getEndpointUri());
-                return target.producers()
-                        .doInAsyncProducer(
-                                target.endpoint(),
-                                exchange,
-                                callback,
-                                (producer, same, done) -> producer.process(same, done));
+                Endpoint endpoint = target.endpoint();
+                exchange.setProperty(ExchangePropertyKey.TO_ENDPOINT, endpoint.getEndpointUri());
+                // Not doInAsyncProducer, which reports success without sending once the cache has stopped.
+                AsyncProducer producer = target.producers().acquireProducer(endpoint);
+                if (producer == null) {
+                    return refuse(exchange, stopped(endpoint), callback);
+                }
+                return producer.process(exchange, doneSync -> {
+                    target.producers().releaseProducer(endpoint, producer);
+                    callback.done(doneSync);
+                });
             }
         };
     }
@@ -66,6 +69,17 @@ public final class ForwardingEndpoint extends DefaultEndpoint {
     @Override
     public boolean isRemote() {
         return false;
+    }
+
+    private static boolean refuse(Exchange exchange, Exception cause, AsyncCallback callback) {
+        exchange.setException(cause);
+        callback.done(true);
+        return true;
+    }
+
+    private static RejectedExecutionException stopped(Endpoint endpoint) {
+        return new RejectedExecutionException(
+                "Nothing was sent to " + endpoint + ", since its route has stopped. Send again once it runs.");
     }
 
     private static IllegalArgumentException notAStream() {

@@ -14,6 +14,7 @@ import org.apache.camel.spi.ProducerCache;
 import org.apache.camel.spi.SendDynamicAware;
 import org.apache.camel.support.CamelContextHelper;
 import org.apache.camel.support.LRUCacheFactory;
+import org.apache.camel.support.NormalizedUri;
 import org.apache.camel.support.cache.DefaultProducerCache;
 import org.apache.camel.support.service.ServiceHelper;
 import org.apache.camel.support.service.ServiceSupport;
@@ -25,8 +26,8 @@ import org.jspecify.annotations.Nullable;
  * {@link ForwardingEndpoint}. Camel creates one of these for each {@code toD}. Thread-safe.
  */
 public final class StreamLogSendDynamicAware extends ServiceSupport implements SendDynamicAware {
-    /** As many as the streams that stay open. */
-    private static final int CACHE_SIZE = 8192;
+    /** As many as the streams that stay open. Each producer keeps its stream on the heap, even once that is closed. */
+    private static final int CACHE_SIZE = (int) Math.min(8192, Runtime.getRuntime().maxMemory() / (64 << 10));
 
     private final Set<String> firstUris = ConcurrentHashMap.newKeySet();
     private String scheme = "stream-log";
@@ -50,7 +51,9 @@ public final class StreamLogSendDynamicAware extends ServiceSupport implements S
         }
         Endpoint endpoint = own.endpoints().get(uri);
         if (endpoint == null) {
-            endpoint = CamelContextHelper.getMandatoryEndpoint(getCamelContext(), camel.normalizeUri(uri));
+            // Not through the context, which would expand placeholders that a sender has put in the name.
+            endpoint = CamelContextHelper.getMandatoryEndpoint(
+                    getCamelContext(), NormalizedUri.newNormalizedUri(uri, false));
             own.endpoints().put(uri, endpoint);
         }
         ForwardingEndpoint.setTarget(exchange, endpoint, own.producers());
@@ -123,8 +126,6 @@ public final class StreamLogSendDynamicAware extends ServiceSupport implements S
     private synchronized @Nullable Caches createCaches() {
         if (caches == null && isStarted()) {
             ProducerCache producers = new DefaultProducerCache(this, getCamelContext(), CACHE_SIZE);
-            // The toD has announced the send already.
-            producers.setEventNotifierEnabled(false);
             ServiceHelper.startService(producers);
             caches = new Caches(
                     getCamelContext().getCamelContextExtension().normalizeUri(scheme + ":" + ForwardingEndpoint.NAME),
