@@ -20,6 +20,9 @@ public final class EncodedMessage {
     /** Enough for the type and length of a body that goes in the tail. */
     private static final int BODY_PREFIX_BYTES = 1 + ValueWriter.BLOCK_LENGTH_BYTES;
 
+    /** How much of a body is decoded at once, since all of it would take several times its size in heap. */
+    private static final int SLICE_BYTES = 8 << 10;
+
     private final Front front;
     private final byte[] head;
     private final int headLength;
@@ -156,10 +159,17 @@ public final class EncodedMessage {
     /** Returns whether a reader that assumes UTF-8 would get other text from the body. */
     private static boolean needsItsCharset(Message message, @Nullable Object value) {
         Charset charset = Charsets.find(message.charset());
-        return charset != null
-                && !charset.equals(UTF_8)
-                && value instanceof byte[] body
-                && !new String(body, charset).equals(new String(body, UTF_8));
+        if (charset == null || charset.equals(UTF_8) || !(value instanceof byte[] body)) {
+            return false;
+        }
+        for (int at = 0; at < body.length; at += SLICE_BYTES) {
+            // The slices overlap, so that each character of UTF-8 is whole in one of them.
+            int length = Math.min(body.length - at, SLICE_BYTES + 3);
+            if (!new String(body, at, length, charset).equals(new String(body, at, length, UTF_8))) {
+                return true;
+            }
+        }
+        return false;
     }
 
     /** Names the value by its path from a header, or else from the body. */

@@ -31,19 +31,14 @@ public final class NewRecord {
         head[RecordFormat.FLAGS_AT] = flags;
     }
 
-    /** Encodes a message that is not part of a batch with an id. */
-    public static NewRecord of(Message message, long limit, String limitName) {
-        return of(message, DedupIds.of(message, null), limit, limitName);
-    }
-
     /**
-     * Encodes a message.
+     * Encodes a message that is not part of a batch with an id.
      *
      * @param limitName the option that sets {@code limit}, for the error
      * @throws IllegalArgumentException if it holds a value that cannot be stored, or is larger than the limit
      */
-    public static NewRecord of(Message message, DedupIds ids, long limit, String limitName) {
-        return of(EncodedMessage.of(message, ids, null, CONTENT_AT, limit, limitName));
+    public static NewRecord of(Message message, long limit, String limitName) {
+        return of(EncodedMessage.of(message, DedupIds.of(message, null), null, CONTENT_AT, limit, limitName));
     }
 
     /** Takes over a message that was encoded with room for the fields before {@link RecordFormat#CONTENT_AT}. */

@@ -7,6 +7,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import com.sun.management.ThreadMXBean;
 import io.streamlog.Attachment;
 import io.streamlog.HeaderFilter;
 import io.streamlog.Message;
@@ -16,6 +17,7 @@ import io.streamlog.internal.codec.DedupIds;
 import io.streamlog.internal.codec.EncodedMessage;
 import io.streamlog.internal.codec.Envelope;
 import io.streamlog.internal.codec.ValueReader;
+import java.lang.management.ManagementFactory;
 import java.math.BigDecimal;
 import java.math.BigInteger;
 import java.net.URI;
@@ -238,6 +240,34 @@ class RecordCodecTest {
                         Message.of("Bonn".getBytes(UTF_16BE)).withCharset("UTF-16BE")))
                 .allSatisfy(message ->
                         assertThat(encode(message, 0, 0)[RecordFormat.FLAGS_AT]).isEqualTo(RecordFormat.EXTENDED));
+    }
+
+    /** Either half of the character alone is the same replacement character in both charsets. */
+    @Test
+    void oneCharacterThatDiffersIsFoundAnywhereInALongBody() {
+        for (int at : new int[] {0, 8190, 8191, 8192, 16_383, 19_998}) {
+            byte[] body = ("x".repeat(at) + "ö" + "x".repeat(19_998 - at)).getBytes(UTF_8);
+
+            assertThat(encodeAfter(null, Message.of(body).withCharset("US-ASCII")).isExtended())
+                    .as("at %d", at)
+                    .isTrue();
+        }
+        assertThat(encodeAfter(null, Message.of(new byte[20_000]).withCharset("US-ASCII")).isExtended())
+                .isFalse();
+    }
+
+    @Test
+    void aLargeBodyIsNotDecodedWholeForItsCharset() {
+        byte[] body = new byte[1_000_000];
+        Arrays.fill(body, (byte) 'ö');
+        Message message = Message.of(body).withCharset("ISO-8859-1");
+        ThreadMXBean thread = (ThreadMXBean) ManagementFactory.getThreadMXBean();
+        encodeAfter(null, message);
+
+        long before = thread.getCurrentThreadAllocatedBytes();
+        assertThat(encodeAfter(null, message).isExtended()).isTrue();
+
+        assertThat(thread.getCurrentThreadAllocatedBytes() - before).isLessThan(body.length);
     }
 
     @Test
