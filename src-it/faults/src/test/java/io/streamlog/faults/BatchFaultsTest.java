@@ -189,7 +189,7 @@ class BatchFaultsTest {
     void aDiskThatFillsDuringALargeBatch() throws Exception {
         SmallDisk disk = rig.disk(SmallDisk.Kind.EXT4, 8);
         List<Message> large = Collections.nCopies(600, Payloads.of(Batches.firstId(9, 0, 200) + 1, 1000));
-        for (int writesBefore : Writers.CURRENT == Io.FILE ? List.of(0, 1) : List.of(0)) {
+        for (int writesBefore : Writers.CURRENT == Io.FILE ? List.of(0, 1, 2) : List.of(0)) {
             watch("min-free-bytes=0&sync=always&segment-bytes=2MiB", disk.path(), log -> {
                 StreamWriter writer = log.writer();
                 int sender = ++senders;
@@ -199,6 +199,10 @@ class BatchFaultsTest {
                     boolean isData = path.endsWith(QueueLayout.DATA_FILE) || path.endsWith(QueueLayout.PRECREATED_FILE);
                     if (step == Disk.Step.WRITE && isData && writesLeft.getAndDecrement() == 0) {
                         disk.fill();
+                        if (writesBefore == 2) {
+                            // Only the free space reveals this error, and the batch gives back what it has taken.
+                            throw new IOException("Auf dem Gerät ist kein Speicherplatz mehr verfügbar");
+                        }
                     }
                 });
                 assertThatThrownBy(() -> writer.sendBatch(large, null))

@@ -17,7 +17,8 @@ import java.util.function.BooleanSupplier;
 /**
  * Keeps a data file longer than Chronicle's write position, with real zeros, so that a full disk is an exception here
  * and never a fault in the mapping. The file has no holes: the kernel may fault in many pages as one, and would then
- * need blocks for all of them. A plain writer can also {@link #extendWith extend it with records}. Thread-safe, so that it can run ahead of the appender.
+ * need blocks for all of them. A plain writer can also {@link #extendWith extend it with records}. Thread-safe, so that
+ * it can run ahead of the appender.
  */
 final class BlockReservation implements Closeable {
     private static final int SMALLEST_STEP = 2 * Disk.PAGE;
@@ -120,8 +121,7 @@ final class BlockReservation implements Closeable {
                 requireLength(filled);
                 file.zero(filled, target, LARGEST_STEP);
             } catch (IOException e) {
-                giveBack(e);
-                throw e;
+                throw giveBack(e);
             }
             length = target;
             return true;
@@ -159,8 +159,7 @@ final class BlockReservation implements Closeable {
             file.zero(length, target, settings.sync() == Sync.ALWAYS ? Disk.PAGE : LARGEST_STEP);
             preparation.prepare(length, target);
         } catch (IOException e) {
-            giveBack(e);
-            throw e;
+            throw giveBack(e);
         }
         length = target;
     }
@@ -194,11 +193,15 @@ final class BlockReservation implements Closeable {
         notifyAll();
     }
 
-    private void giveBack(IOException failure) {
+    /** Returns the failure to throw. */
+    private IOException giveBack(IOException cause) {
+        // First, since only the free space reveals a full disk in another locale.
+        IOException failure = FullDisk.asRefusal(cause, stream);
         try {
             cutBack();
         } catch (IOException e) {
             failure.addSuppressed(e);
         }
+        return failure;
     }
 }

@@ -37,7 +37,7 @@ public final class FullDisk {
 
     /** Returns a failure that has stored nothing: as a {@link NoSpaceException} if the disk is full, or else as it is. */
     public static IOException asRefusal(IOException failure, Path place) {
-        if (!DiskErrors.isFull(failure, place)) {
+        if (failure instanceof NoSpaceException || !DiskErrors.isFull(failure, place)) {
             return failure;
         }
         NoSpaceException refusal = new NoSpaceException(DiskErrors.describe(failure));
