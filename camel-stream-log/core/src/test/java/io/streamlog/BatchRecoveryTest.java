@@ -8,7 +8,9 @@ import static io.streamlog.Streams.range;
 import static io.streamlog.Streams.read;
 import static io.streamlog.Streams.snapshot;
 import static io.streamlog.Streams.walk;
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.catchThrowable;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.assertj.core.api.Assertions.tuple;
 
@@ -19,6 +21,7 @@ import io.streamlog.internal.disk.segment.SegmentMetadata;
 import io.streamlog.internal.disk.segment.SegmentSummary;
 import io.streamlog.internal.disk.state.StreamFolder;
 import java.io.IOException;
+import java.io.RandomAccessFile;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -247,6 +250,78 @@ class BatchRecoveryTest extends BatchFixture {
                     .isEqualTo(bodiesOf(START, END));
         }
         assertEndsAt(restart(""), END);
+    }
+
+    /** The file's index of indexes then points to indexes that were cut off with the batch. */
+    @ParameterizedTest
+    @ValueSource(booleans = {false, true})
+    void aBatchOfSeveralIndexesCanBeRefusedAtEachOfItsWrites(boolean staysFull) {
+        StreamStore store = open(NO_FLUSHES + "&io=file");
+        int refusals = 0;
+        for (; ; refusals++) {
+            StreamLog log = store.stream("orders-" + refusals);
+            append(log, START);
+            AtomicInteger writesLeft = new AtomicInteger(refusals);
+            Disk.observe((step, path) -> {
+                boolean fills = step == Disk.Step.WRITE && writesLeft.getAndDecrement() == 0;
+                if (fills || (staysFull && writesLeft.get() < 0)) {
+                    throw new IOException("No space left on device");
+                }
+            });
+            Throwable refusal = catchThrowable(() -> sendBatch(log, 8300));
+            Disk.observe(null);
+            if (refusal == null) {
+                break;
+            }
+            assertThat(refusal).isInstanceOf(DiskFullException.class).hasMessageNotContaining("may have been stored");
+            append(log, 2);
+            assertThat(bodies(log, Position.offset(START - 1))).isEqualTo(bodiesOf(START - 1, START + 2));
+            assertThat(store.admin().verify("orders-" + refusals, Progress.NONE).damage())
+                    .isEmpty();
+        }
+        assertThat(refusals).isGreaterThan(10);
+    }
+
+    /** The zeros behind a large batch extend the file too, and a power cut can take them alone. */
+    @Test
+    void aWholeBatchAtTheVeryEndOfItsFileIsKept() throws IOException {
+        killAfterUnflushedBatches().close();
+        Path file = Streams.dataFile(copy, 0);
+        String last = "message " + (END - 1);
+        int end = Files.readString(file, ISO_8859_1).indexOf(last) + last.length();
+        try (RandomAccessFile out = new RandomAccessFile(file.toFile(), "rw")) {
+            out.setLength((end + 3) / 4 * 4);
+        }
+
+        StreamStore store = open(builder("", elsewhere));
+        append(store.stream("orders"), 1);
+
+        assertEndsAt(store, END + 1);
+        assertSound(store, END + 1);
+    }
+
+    /** The free space does not show a quota, so only a write meets it. */
+    @Test
+    void aLargeBatchThatAQuotaKeepsRefusingDoesNotGiveEachOtherSendASegment() {
+        StreamStore store = open(NO_FLUSHES + "&io=file");
+        StreamLog log = store.stream("orders");
+        List<Message> large = Collections.nCopies(600, Message.of(new byte[1000]));
+        for (int i = 0; i < 10; i++) {
+            append(log, 1);
+            List<Long> starts = segmentStarts(store);
+            Path newest = Streams.dataFile(directory.resolve("orders"), starts.get(starts.size() - 1));
+            Disk.observe((step, path) -> {
+                if (step == Disk.Step.WRITE && Files.size(newest) > 200_000) {
+                    throw new IOException("Disk quota exceeded");
+                }
+            });
+            assertThatThrownBy(() -> log.writer().sendBatch(large, null)).isInstanceOf(DiskFullException.class);
+            Disk.observe(null);
+        }
+        log.writer().sendBatch(large, null);
+
+        assertThat(segmentStarts(store)).containsExactly(0L, 1L);
+        assertSound(store, 610);
     }
 
     @ParameterizedTest

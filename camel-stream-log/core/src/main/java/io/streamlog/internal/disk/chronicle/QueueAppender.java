@@ -6,8 +6,7 @@ import java.util.List;
 
 /**
  * Appends to one queue file. The caller must have filled with zeros every byte that an append can touch, except for
- * {@link FileAppender#appendLeading}. Not thread-safe,
- * apart from {@link #touch}, but tied to no thread.
+ * {@link FileAppender#appendLeading}. Not thread-safe, apart from {@link #touch}, but tied to no thread.
  */
 public interface QueueAppender extends AutoCloseable {
     /** Appends a stamped record, and returns the file position at which its frame ends. */

@@ -46,6 +46,9 @@ final class LogSegments {
     private boolean rolled;
     private boolean oldestIsInUse;
 
+    /** Whether the last segment was sealed because a batch found no room halfway, as under a quota. */
+    private boolean sealedByRefusal;
+
     LogSegments(
             StreamFolder stream,
             LogRecovery recovered,
@@ -150,6 +153,7 @@ final class LogSegments {
                 segment.append(batch, timestamp);
             } catch (NoSpaceException e) {
                 if (segment.endsInPartialBatch()) {
+                    sealedByRefusal = true;
                     // Gives back the space that the batch took.
                     seal();
                 }
@@ -158,6 +162,11 @@ final class LogSegments {
             return;
         }
         active = ActiveSegment.start(next, tail.nextOffset(), batch, timestamp);
+        if (sealedByRefusal) {
+            // Otherwise each further attempt would seal a segment, however little that holds.
+            next.alwaysReserve();
+            sealedByRefusal = false;
+        }
         flusher.segmentOpened(active.folder());
         publishStarts();
         // The segment before may have been kept only because it held the newest message.

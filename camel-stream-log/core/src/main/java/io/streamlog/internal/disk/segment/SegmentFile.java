@@ -37,6 +37,8 @@ public final class SegmentFile {
     /** Whether the last append was a batch that needs no zeros ahead of it, as the next is then likely to be. */
     private volatile boolean growsByBatches;
 
+    private boolean alwaysReserves;
+
     private SegmentFile(
             Path folder,
             SegmentHeader header,
@@ -188,8 +190,13 @@ public final class SegmentFile {
         }
     }
 
+    /** Has later appends reserve their blocks whatever their size, so that a full disk refuses them before any record. */
+    public void alwaysReserve() {
+        alwaysReserves = true;
+    }
+
     private boolean takesItsOwnBlocks(int record) {
-        return record >= LARGE_APPEND && queue instanceof FileAppender;
+        return record >= LARGE_APPEND && queue instanceof FileAppender && !alwaysReserves;
     }
 
     private boolean isReservedFor(int record) {
