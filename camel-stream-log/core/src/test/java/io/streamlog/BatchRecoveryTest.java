@@ -10,8 +10,8 @@ import static io.streamlog.Streams.snapshot;
 import static io.streamlog.Streams.walk;
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static org.assertj.core.api.Assertions.assertThat;
-import static org.assertj.core.api.Assertions.catchThrowable;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.assertj.core.api.Assertions.catchThrowable;
 import static org.assertj.core.api.Assertions.tuple;
 
 import io.streamlog.internal.disk.fs.Disk;
@@ -290,7 +290,7 @@ class BatchRecoveryTest extends BatchFixture {
         String last = "message " + (END - 1);
         int end = Files.readString(file, ISO_8859_1).indexOf(last) + last.length();
         try (RandomAccessFile out = new RandomAccessFile(file.toFile(), "rw")) {
-            out.setLength((end + 3) / 4 * 4);
+            out.setLength((end + 3L) / 4 * 4);
         }
 
         StreamStore store = open(builder("", elsewhere));

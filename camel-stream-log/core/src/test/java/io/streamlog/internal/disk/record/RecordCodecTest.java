@@ -248,11 +248,13 @@ class RecordCodecTest {
         for (int at : new int[] {0, 8190, 8191, 8192, 16_383, 19_998}) {
             byte[] body = ("x".repeat(at) + "ö" + "x".repeat(19_998 - at)).getBytes(UTF_8);
 
-            assertThat(encodeAfter(null, Message.of(body).withCharset("US-ASCII")).isExtended())
+            assertThat(encodeAfter(null, Message.of(body).withCharset("US-ASCII"))
+                            .isExtended())
                     .as("at %d", at)
                     .isTrue();
         }
-        assertThat(encodeAfter(null, Message.of(new byte[20_000]).withCharset("US-ASCII")).isExtended())
+        assertThat(encodeAfter(null, Message.of(new byte[20_000]).withCharset("US-ASCII"))
+                        .isExtended())
                 .isFalse();
     }
 
