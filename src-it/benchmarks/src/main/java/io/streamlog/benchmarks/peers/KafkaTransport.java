@@ -129,11 +129,14 @@ final class KafkaTransport implements Transport {
         return messages;
     }
 
-    /** {@code maxPollRecords} sizes only the lists, since the client's own property outranks it. */
+    /**
+     * {@code maxPollRecords} sizes only the lists, since the client's own property outranks it. Auto-commit would send
+     * the broker a request for each list, while stream-log's replay stores no position.
+     */
     @Override
     public String batchReceiveUri(long count) throws Exception {
-        return receiveUri(count) + "&batching=true&maxPollRecords=" + Batch.SIZE + "&headerFilterStrategy=#"
-                + NO_HEADERS;
+        return receiveUri(count) + "&batching=true&autoCommitEnable=false&maxPollRecords=" + Batch.SIZE
+                + "&headerFilterStrategy=#" + NO_HEADERS;
     }
 
     @Override
