@@ -79,13 +79,14 @@ final class GrowthParts {
         run.announce("streams: " + count + " and " + 10 * count);
         try (Fork usual = run.fork(Probe.USUAL_STREAMS, Run.USUAL_HEAP);
                 Fork tenfold = run.fork(Probe.TENFOLD_STREAMS, Run.USUAL_HEAP)) {
-            results.add(Growth.USUAL_STREAMS, usual.ask(new Request(Probe.FILL, 100, 1, limit(10), count)));
-            results.add(Growth.TENFOLD_STREAMS, tenfold.ask(new Request(Probe.FILL, 100, 1, limit(60), 10 * count)));
+            results.add(Growth.USUAL_STREAMS, usual.ask(new Request(Probe.FILL, 100, 1, limit(30), count)));
+            results.add(Growth.TENFOLD_STREAMS, tenfold.ask(new Request(Probe.FILL, 100, 1, limit(180), 10 * count)));
             Request laps = new Request(Probe.APPEND, 100, 1, options.scaled(3000), 0);
             // The one round of warming up that all get leaves the compiler busy here.
-            usual.ask(laps);
-            tenfold.ask(laps);
-            tenfold.ask(laps);
+            for (int round = 0; round < 2; round++) {
+                usual.ask(laps);
+                tenfold.ask(laps);
+            }
             alternate(Map.of(Growth.USUAL_STREAMS, usual, Growth.TENFOLD_STREAMS, tenfold), laps);
             Request readBack = new Request(Probe.DRAIN, 100, 1, limit(30), 0);
             results.add(Growth.USUAL_STREAMS, usual.ask(readBack));

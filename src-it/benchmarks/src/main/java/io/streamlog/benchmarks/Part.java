@@ -18,7 +18,7 @@ enum Part {
     GROWTH(0),
     SIZE(130),
     SEGMENTS(40),
-    STREAMS(85),
+    STREAMS(90),
     IDLE(50),
     SILENCE(60),
     WAITING(120),
