@@ -96,10 +96,7 @@ public final class Benchmarks implements Callable<Integer> {
         long start = System.nanoTime();
         try {
             measure(part, run);
-        } catch (InterruptedException e) {
-            throw e;
-        } catch (Exception | Error e) {
-            // Kafka's broker, written in Scala, throws checked exceptions that it does not declare.
+        } catch (IOException | RuntimeException | Error e) {
             e.printStackTrace();
             run.fail(part, e, row -> false);
         }

@@ -1,13 +1,12 @@
 package io.streamlog.benchmarks;
 
-import io.streamlog.benchmarks.fork.Disks;
+import io.streamlog.benchmarks.fork.Fork;
 import io.streamlog.benchmarks.fork.Request;
-import io.streamlog.benchmarks.peers.LocalBroker;
 import io.streamlog.benchmarks.peers.Peer;
+import io.streamlog.benchmarks.peers.SharedBroker;
 import io.streamlog.benchmarks.report.Row;
 import io.streamlog.benchmarks.report.Work;
 import java.io.IOException;
-import java.nio.file.Path;
 import java.util.List;
 import java.util.Set;
 import java.util.stream.Stream;
@@ -80,14 +79,13 @@ final class PeerParts {
         }
     }
 
-    /** The broker runs in this JVM, so that both components meet the same one, equally warm. */
+    /** Both components meet the same broker, equally warm. */
     void onKafka() throws IOException, InterruptedException {
-        Path directory = run.data().resolve("broker");
-        try (LocalBroker broker = new LocalBroker(directory)) {
-            onBroker(broker, 24_000, chosen(Peer.ON_KAFKA, Peer.CAMEL_KAFKA));
-            onBroker(broker, 6_000, chosen(Peer.ON_KAFKA_WAITING, Peer.CAMEL_KAFKA_WAITING));
+        try (Fork broker = run.fork(SharedBroker.BROKER, Run.USUAL_HEAP)) {
+            String address = SharedBroker.addressFlag(broker);
+            onBroker(address, 24_000, chosen(Peer.ON_KAFKA, Peer.CAMEL_KAFKA));
+            onBroker(address, 6_000, chosen(Peer.ON_KAFKA_WAITING, Peer.CAMEL_KAFKA_WAITING));
         }
-        Disks.delete(directory);
     }
 
     private void batches(List<Integer> sizes, List<Peer> candidates) throws IOException, InterruptedException {
@@ -136,13 +134,13 @@ final class PeerParts {
         }
     }
 
-    private void onBroker(LocalBroker broker, long warmUpMillis, List<Peer> peers)
+    private void onBroker(String addressFlag, long warmUpMillis, List<Peer> peers)
             throws IOException, InterruptedException {
         if (peers.isEmpty()) {
             return;
         }
         run.announce("on one broker: " + peers);
-        try (Heat heat = new Heat(run, "-D" + LocalBroker.SHARED_ADDRESS + "=" + broker.address())) {
+        try (Heat heat = new Heat(run, addressFlag)) {
             // Twice, because the first peer's first turn also warms the broker, and shares the cores with its compiler.
             for (int turn = 0; turn < 2; turn++) {
                 for (Peer peer : peers) {
