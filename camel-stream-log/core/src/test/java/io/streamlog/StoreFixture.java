@@ -50,7 +50,11 @@ public abstract class StoreFixture {
     }
 
     protected final StoreContext context(String defaults) {
-        return new StoreContext(clock, storeDefaults(defaults), timer, false);
+        return context(storeDefaults(defaults));
+    }
+
+    protected final StoreContext context(StreamSettings defaults) {
+        return new StoreContext(clock, defaults, timer, false);
     }
 
     protected final StreamStore closeAfterTest(StreamStore store) {

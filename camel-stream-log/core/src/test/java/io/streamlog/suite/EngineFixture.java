@@ -1,5 +1,6 @@
 package io.streamlog.suite;
 
+import static io.streamlog.Streams.settings;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import io.streamlog.StoreFixture;
@@ -60,8 +61,9 @@ abstract class EngineFixture extends StoreFixture {
     }
 
     private StreamStore open(String defaults, Function<StoreContext, Engine> opener) {
-        StoreContext context =
-                context(engine.has(Capability.SEGMENTS) ? defaults : defaults.replaceAll(SEGMENT_OPTIONS, ""));
+        StoreContext context = engine.has(Capability.SEGMENTS)
+                ? context(defaults)
+                : context(settings(defaults.replaceAll(SEGMENT_OPTIONS, "")));
         return closeAfterTest(new DefaultStreamStore(context, opener.apply(context)));
     }
 }
