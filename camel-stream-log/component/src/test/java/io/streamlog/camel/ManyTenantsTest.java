@@ -108,7 +108,10 @@ class ManyTenantsTest extends RouteTestSupport {
 
         assertThat(events)
                 .containsExactly(
-                        "sending direct://in", "sending stream-log://(toD)", "sent stream-log://(toD)", "sent direct://in");
+                        "sending direct://in",
+                        "sending stream-log://(toD)",
+                        "sent stream-log://(toD)",
+                        "sent direct://in");
     }
 
     /** Camel 4.18 expands it, and 4.22 does not, so that a sender cannot read the application's properties. */
@@ -127,11 +130,14 @@ class ManyTenantsTest extends RouteTestSupport {
 
     @Test
     void aSendThatAStopOvertakesFails() throws Exception {
-        start(routes -> routes.from("direct:in").toD("stream-log:t${header.tenant}").id("send"));
+        start(routes ->
+                routes.from("direct:in").toD("stream-log:t${header.tenant}").id("send"));
         sendLaps(1);
         context.getCamelContextExtension().registerEndpointCallback((uri, endpoint) -> {
             if (uri.endsWith("late")) {
-                context.getProcessor("send", SendDynamicProcessor.class).getDynamicAware().stop();
+                context.getProcessor("send", SendDynamicProcessor.class)
+                        .getDynamicAware()
+                        .stop();
             }
             return endpoint;
         });

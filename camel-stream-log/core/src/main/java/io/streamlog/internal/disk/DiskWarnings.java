@@ -73,7 +73,8 @@ final class DiskWarnings {
 
     private static boolean isWrittenAlike(StreamSettings one, StreamSettings other) {
         return one.io() == other.io()
-                && (one.io() != Io.AUTO || Objects.equals(IoPolicy.whyNeverMapped(one), IoPolicy.whyNeverMapped(other)));
+                && (one.io() != Io.AUTO
+                        || Objects.equals(IoPolicy.whyNeverMapped(one), IoPolicy.whyNeverMapped(other)));
     }
 
     private static void warnIfUnsafeToMap(StreamFolder stream, IoSelector.Choice automatic) {

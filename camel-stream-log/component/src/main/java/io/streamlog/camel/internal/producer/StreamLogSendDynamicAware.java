@@ -27,7 +27,8 @@ import org.jspecify.annotations.Nullable;
  */
 public final class StreamLogSendDynamicAware extends ServiceSupport implements SendDynamicAware {
     /** As many as the streams that stay open. Each producer keeps its stream on the heap, even once that is closed. */
-    private static final int CACHE_SIZE = (int) Math.min(8192, Runtime.getRuntime().maxMemory() / (64 << 10));
+    private static final int CACHE_SIZE =
+            (int) Math.min(8192, Runtime.getRuntime().maxMemory() / (64 << 10));
 
     private final Set<String> firstUris = ConcurrentHashMap.newKeySet();
     private String scheme = "stream-log";

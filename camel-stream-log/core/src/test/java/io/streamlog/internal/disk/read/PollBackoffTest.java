@@ -89,7 +89,8 @@ class PollBackoffTest {
             clock.advance(Duration.ofSeconds(1));
             writer.append(message);
 
-            assertThat(List.of(afterFirst > 1000, Files.getLastModifiedTime(marker).toMillis() > 1000))
+            assertThat(List.of(
+                            afterFirst > 1000, Files.getLastModifiedTime(marker).toMillis() > 1000))
                     .containsExactly(true, false);
         }
     }
