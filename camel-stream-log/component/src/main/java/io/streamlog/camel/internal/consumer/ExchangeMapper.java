@@ -2,23 +2,24 @@ package io.streamlog.camel.internal.consumer;
 
 import io.streamlog.Delivery;
 import io.streamlog.StoredMessage;
+import io.streamlog.camel.StreamLogConstants;
 import io.streamlog.camel.internal.attachments.Attachments;
 import io.streamlog.camel.internal.format.BodyFormat;
 import io.streamlog.camel.internal.options.ConsumerConfig;
 import io.streamlog.camel.internal.options.ConsumerConfig.BatchBody;
 import io.streamlog.camel.internal.streams.StreamRegistry;
 import io.streamlog.camel.internal.streams.StreamSpec;
+import io.streamlog.internal.codec.ForeignHeaders;
 import io.streamlog.internal.text.Charsets;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.concurrent.atomic.AtomicInteger;
+import java.util.Map;
 import java.util.function.Predicate;
 import org.apache.camel.Endpoint;
 import org.apache.camel.Exchange;
 import org.apache.camel.ExchangePropertyKey;
 import org.apache.camel.Message;
 import org.apache.camel.spi.HeaderFilterStrategy;
-import org.apache.camel.spi.HeadersMapFactory;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -29,25 +30,15 @@ import org.jspecify.annotations.Nullable;
  * @param headerFilter null to receive every stored header
  * @param foreignHeaders which of the {@code Camel*} headers that another client of Kafka wrote are received
  * @param format null to receive bodies as they are stored
- * @param plainMessagesLeft see {@link #noteHeaderMapNeeded}
  */
 public record ExchangeMapper(
         StreamSpec spec,
         ConsumerConfig config,
         @Nullable HeaderFilterStrategy headerFilter,
         Predicate<String> foreignHeaders,
-        @Nullable BodyFormat format,
-        AtomicInteger plainMessagesLeft) {
-    private static final int PLAIN_MESSAGES = 64;
-
-    public ExchangeMapper(
-            StreamSpec spec,
-            ConsumerConfig config,
-            @Nullable HeaderFilterStrategy headerFilter,
-            Predicate<String> foreignHeaders,
-            @Nullable BodyFormat format) {
-        this(spec, config, headerFilter, foreignHeaders, format, new AtomicInteger());
-    }
+        @Nullable BodyFormat format) {
+    // The start of every dead letter header. They are the component's own, which no filter hides.
+    private static final String FAILURE_HEADERS = "CamelStreamLogFail";
 
     StreamRegistry streams() {
         return spec.streams();
@@ -80,16 +71,25 @@ public record ExchangeMapper(
     }
 
     void fill(Exchange exchange, StoredMessage stored, int attempt) {
-        ReceivedHeaders headers = new ReceivedHeaders(this, stored, attempt, stored.skipped());
-        // A filter is the application's code, which expects to see each header once, before the route.
-        boolean onDemand = headerFilter == null && !takePlainMessage() && ignoresCase(exchange);
-        if (onDemand) {
-            exchange.setIn(new ReceivedMessage(exchange, headers));
-        }
         Message message = exchange.getIn();
         message.setBody(stored.body());
-        if (!onDemand) {
-            headers.putAll(message.getHeaders(), exchange);
+        Map<String, Object> headers = message.getHeaders();
+        stored.forEachHeader((name, value) -> {
+            String foreign = ForeignHeaders.originalName(name);
+            if (foreign != null) {
+                if (foreignHeaders.test(foreign)) {
+                    // Never in place of a header that the component wrote, such as a dead letter's.
+                    headers.putIfAbsent(foreign, value);
+                }
+            } else if (headerFilter == null
+                    || name.startsWith(FAILURE_HEADERS)
+                    || !headerFilter.applyFilterToExternalHeaders(name, value, exchange)) {
+                headers.put(name, value);
+            }
+        });
+        String key = stored.key();
+        if (key != null) {
+            headers.put(StreamLogConstants.KEY, key);
         }
         String charset = stored.charset();
         // With a name that the JVM does not know, every conversion to text would fail, on every retry.
@@ -97,10 +97,11 @@ public record ExchangeMapper(
             // Set as a property, as file: does. A header would override the charset of a later convertBodyTo.
             exchange.setProperty(ExchangePropertyKey.CHARSET_NAME, charset);
             // keep-headers may have stored the header, which Camel prefers although the body may be in another charset.
-            if (message.getHeader(Exchange.CHARSET_NAME) != null) {
-                message.setHeader(Exchange.CHARSET_NAME, charset);
-            }
+            headers.replace(Exchange.CHARSET_NAME, charset);
         }
+        // Only a single message has one. A batch may hold other messages when it comes again.
+        headers.put(StreamLogConstants.ID, stored.id());
+        describe(headers, stored, attempt, stored.skipped());
         // Last, so that an exchange which fails here still shows the stored message.
         Attachments.add(stored, message);
         if (format != null) {
@@ -123,25 +124,19 @@ public record ExchangeMapper(
             skipped += stored.skipped();
         }
         batch.getIn().setBody(elements);
-        new ReceivedHeaders(this, delivery.message(), delivery.attempt(), skipped)
-                .putForBatch(batch.getIn().getHeaders());
+        describe(batch.getIn().getHeaders(), delivery.message(), delivery.attempt(), skipped);
     }
 
-    /**
-     * Has the next messages be plain ones. A route that needs the map gains nothing from a {@link ReceivedMessage}, and loses a
-     * sixth if it has a step such as {@code setBody}, which copies any other kind of message to a plain one.
-     */
-    void noteHeaderMapNeeded() {
-        plainMessagesLeft.set(PLAIN_MESSAGES);
-    }
-
-    private boolean takePlainMessage() {
-        return plainMessagesLeft.get() > 0 && plainMessagesLeft.getAndDecrement() > 0;
-    }
-
-    private static boolean ignoresCase(Exchange exchange) {
-        HeadersMapFactory maps =
-                exchange.getContext().getCamelContextExtension().getHeadersMapFactory();
-        return maps != null && maps.isCaseInsensitive();
+    private void describe(Map<String, Object> headers, StoredMessage stored, int attempt, long skipped) {
+        headers.put(StreamLogConstants.OFFSET, stored.offset());
+        headers.put(StreamLogConstants.PARTITION, stored.partition());
+        headers.put(StreamLogConstants.NAME, spec.name());
+        headers.put(StreamLogConstants.TIMESTAMP, stored.timestamp());
+        if (attempt > 1) {
+            headers.put(StreamLogConstants.ATTEMPT, attempt);
+        }
+        if (skipped > 0) {
+            headers.put(StreamLogConstants.SKIPPED, skipped);
+        }
     }
 }
