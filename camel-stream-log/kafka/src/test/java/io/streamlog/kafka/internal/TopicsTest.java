@@ -132,6 +132,8 @@ class TopicsTest {
         writer.append(Message.of("old"));
 
         kafka.deleteTopic("s");
+        // The broker still describes it for a moment after the controller has deleted it.
+        eventually().until(() -> !kafka.exists("s"));
         // Any producer's request for its leaders recreates it.
         var other = kafka.plainProducer();
         eventually().until(() -> !other.partitionsFor(kafka.prefix + "s").isEmpty() && kafka.exists("s"));
