@@ -87,10 +87,11 @@ class JarIT extends CommandFixture {
     @Test
     @EnabledOnOs(value = OS.LINUX, disabledReason = "only there is a mapping used")
     void theManifestLetsItUseChroniclesAppender() throws Exception {
+        seed("orders", 1, START, StreamSettings.defaults().with("io", "mapped"));
         Process append = start("append", "orders");
         append.getOutputStream().write("one\n".getBytes(UTF_8));
         append.getOutputStream().flush();
-        await().atMost(Duration.ofMinutes(1)).until(() -> stored("orders").size() == 1);
+        await().atMost(Duration.ofMinutes(1)).until(() -> stored("orders").size() == 2);
 
         assertThat(Path.of("/proc/" + append.pid() + "/maps")).content().contains(".cq4\n");
     }
