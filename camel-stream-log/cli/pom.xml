@@ -77,9 +77,8 @@
                 <transformer implementation="org.apache.maven.plugins.shade.resource.ServicesResourceTransformer"/>
                 <transformer implementation="org.apache.maven.plugins.shade.resource.ManifestResourceTransformer">
                   <mainClass>io.streamlog.cli.Main</mainClass>
+                  <!-- No flags for Chronicle: a command cannot know that the application avoids mappings on this disk. -->
                   <manifestEntries>
-                    <Add-Opens>${stream-log.manifest.opens}</Add-Opens>
-                    <Add-Exports>${stream-log.manifest.exports}</Add-Exports>
                     <Implementation-Version>${project.version}</Implementation-Version>
                     <Multi-Release>true</Multi-Release>
                   </manifestEntries>

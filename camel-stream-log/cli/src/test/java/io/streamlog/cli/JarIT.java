@@ -28,6 +28,7 @@ import java.util.List;
 import java.util.Set;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.TimeUnit;
+import java.util.jar.JarFile;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
@@ -85,15 +86,13 @@ class JarIT extends CommandFixture {
     }
 
     @Test
-    @EnabledOnOs(value = OS.LINUX, disabledReason = "only there is a mapping used")
-    void theManifestLetsItUseChroniclesAppender() throws Exception {
-        seed("orders", 1, START, StreamSettings.defaults().with("io", "mapped"));
-        Process append = start("append", "orders");
-        append.getOutputStream().write("one\n".getBytes(UTF_8));
-        append.getOutputStream().flush();
-        await().atMost(Duration.ofMinutes(1)).until(() -> stored("orders").size() == 2);
-
-        assertThat(Path.of("/proc/" + append.pid() + "/maps")).content().contains(".cq4\n");
+    void theManifestHasNoFlagsThatWouldLetItMapAStream() throws IOException {
+        try (JarFile jar = new JarFile(JAR.toFile())) {
+            assertThat(jar.getManifest().getMainAttributes().keySet())
+                    .map(Object::toString)
+                    .contains("Main-Class")
+                    .doesNotContain("Add-Opens", "Add-Exports");
+        }
     }
 
     @Test
@@ -327,9 +326,7 @@ class JarIT extends CommandFixture {
         return new Result(process.waitFor(), out, err);
     }
 
-    /** Leaves out the notice that the JVM itself prints, from Java 24, when Chronicle first uses Unsafe. */
     private static String errors(Process process) throws IOException {
-        return new String(process.getErrorStream().readAllBytes(), UTF_8)
-                .replaceAll("(?m)^WARNING: (.*sun\\.misc\\.Unsafe|Please consider reporting).*\n", "");
+        return new String(process.getErrorStream().readAllBytes(), UTF_8);
     }
 }
