@@ -52,7 +52,8 @@ class PackagedJarIT {
         assertThat(application.waitFor(1, MINUTES)).isTrue();
         assertThat(output()).contains("keeps 3 days", "500 messages").doesNotContain(" WARN ", " ERROR ");
         if (OS.LINUX.isCurrentOs()) {
-            assertThat(output()).contains("It uses io=mapped");
+            // The flags in the manifest are what lets it map anything.
+            assertThat(output()).contains("positions are mapped").doesNotContain("needs these JVM flags");
         }
     }
 
