@@ -77,7 +77,6 @@
                 <transformer implementation="org.apache.maven.plugins.shade.resource.ServicesResourceTransformer"/>
                 <transformer implementation="org.apache.maven.plugins.shade.resource.ManifestResourceTransformer">
                   <mainClass>io.streamlog.cli.Main</mainClass>
-                  <!-- No flags for Chronicle: a command cannot know that the application avoids mappings on this disk. -->
                   <manifestEntries>
                     <Implementation-Version>${project.version}</Implementation-Version>
                     <Multi-Release>true</Multi-Release>
@@ -94,6 +93,7 @@
           <systemPropertyVariables>
             <runnable.jar>${runnable.jar}</runnable.jar>
             <earlier.jars>${earlier.jars}</earlier.jars>
+            <chronicle.flags>${stream-log.jvm.flags}</chronicle.flags>
           </systemPropertyVariables>
         </configuration>
         <executions>

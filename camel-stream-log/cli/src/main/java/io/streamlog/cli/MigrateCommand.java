@@ -38,7 +38,7 @@ final class MigrateCommand extends StreamCommand {
 
     @Override
     StreamStore.Builder store() {
-        return StreamStore.builder(root.directories());
+        return diskStore();
     }
 
     @Override

@@ -1,6 +1,8 @@
 package io.streamlog.cli;
 
+import io.streamlog.Io;
 import io.streamlog.Progress;
+import io.streamlog.StreamSettings;
 import io.streamlog.StreamStore;
 import io.streamlog.internal.control.ControlServer;
 import java.io.IOException;
@@ -32,7 +34,7 @@ abstract class StoreCommand implements Callable<Integer> {
 
     StreamStore.Builder store() {
         if (!isOnKafka()) {
-            return StreamStore.builder(root.directories());
+            return diskStore();
         }
         String instead = insteadOnKafka();
         if (instead != null) {
@@ -45,6 +47,12 @@ abstract class StoreCommand implements Callable<Integer> {
         return StreamStore.onKafka(root.kafka.toOptions(root));
     }
 
+    /** Maps nothing, even with flags inherited from the application: it may be avoiding mappings on this disk. */
+    final StreamStore.Builder diskStore() {
+        return StreamStore.builder(root.directories())
+                .defaults(StreamSettings.defaults().withIo(Io.FILE));
+    }
+
     final boolean isOnKafka() {
         return root.kafka.areGiven();
     }
@@ -52,7 +60,7 @@ abstract class StoreCommand implements Callable<Integer> {
     @Override
     public final Integer call() throws IOException {
         Report report;
-        // No settings and no retention: those are the application's, and an old copy must not age when it is opened.
+        // No limits and no retention: those are the application's, and an old copy must not age when it is opened.
         try (StreamStore store = ControlServer.withoutSocket(
                 store().clock(clock()).deferRetention().open())) {
             report = run(store);

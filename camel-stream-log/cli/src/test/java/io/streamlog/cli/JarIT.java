@@ -28,7 +28,6 @@ import java.util.List;
 import java.util.Set;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.TimeUnit;
-import java.util.jar.JarFile;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
@@ -86,13 +85,17 @@ class JarIT extends CommandFixture {
     }
 
     @Test
-    void theManifestHasNoFlagsThatWouldLetItMapAStream() throws IOException {
-        try (JarFile jar = new JarFile(JAR.toFile())) {
-            assertThat(jar.getManifest().getMainAttributes().keySet())
-                    .map(Object::toString)
-                    .contains("Main-Class")
-                    .doesNotContain("Add-Opens", "Add-Exports");
-        }
+    void itWritesPlainlyEvenWithTheApplicationsFlagsInItsEnvironment() throws Exception {
+        seed("orders", 2);
+        Path classes = temp.resolve("classes.log");
+        variables.put(
+                "JDK_JAVA_OPTIONS",
+                System.getProperty("chronicle.flags") + " -Xlog:class+load:file=" + classes.getFileName());
+
+        finish(start("copy", "orders", "--to", "backup")).succeeded();
+
+        assertThat(temp.resolve("backup/orders")).isDirectory();
+        assertThat(Files.readString(classes)).contains("SegmentBuilder").doesNotContain("net.openhft");
     }
 
     @Test
