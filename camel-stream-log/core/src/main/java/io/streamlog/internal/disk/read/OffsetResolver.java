@@ -32,11 +32,15 @@ public final class OffsetResolver {
     private final StreamState state;
     private final WholeBatches wholeBatches;
 
+    /** Taken before any listing, so that every segment that starts below it is listed. */
+    private final long writtenAtStart;
+
     OffsetResolver(StreamFolder stream, WholeBatches wholeBatches) throws IOException {
         this.wholeBatches = wholeBatches;
         this.stream = stream;
         this.tail = LocalLog.tailOf(stream);
         this.state = tail != null ? tail.stateAtOpen() : stream.readState();
+        this.writtenAtStart = written();
     }
 
     public static LogPosition resolve(StreamLocator locator, Position position, Clock clock) {
@@ -110,8 +114,13 @@ public final class OffsetResolver {
     }
 
     public long firstOffset() throws IOException {
-        List<SegmentFolder> segments = segments();
-        return segments.isEmpty() ? written() : segments.get(0).firstOffset();
+        long first = firstOffsetOf(segments());
+        // A listing can miss a folder that is created meanwhile and yet show a later one. A second cannot.
+        return first > writtenAtStart ? firstOffsetOf(segments()) : first;
+    }
+
+    private long firstOffsetOf(List<SegmentFolder> segments) {
+        return segments.isEmpty() ? writtenAtStart : segments.get(0).firstOffset();
     }
 
     public long nextOffset() throws IOException {
@@ -164,7 +173,7 @@ public final class OffsetResolver {
     private long offsetOfLast(long count) throws IOException {
         long end = nextOffset();
         List<SegmentFolder> segments = segments();
-        long first = segments.isEmpty() ? written() : segments.get(0).firstOffset();
+        long first = firstOffsetOf(segments);
         if (count == 0
                 || segments.isEmpty()
                 || !(state.packed() || stream.readState().packed())) {
@@ -199,11 +208,9 @@ public final class OffsetResolver {
 
     /** Returns the offset of the first message at or after a time, or the end if there is none. */
     private long offsetAt(long time) throws IOException {
-        // Before the listing, so that every segment that starts below it is listed.
-        long written = written();
         for (int attempt = 1; ; attempt++) {
             try {
-                return offsetAt(time, attempt == 1 ? segments() : stream.segments(), written, attempt > 1);
+                return offsetAt(time, attempt == 1 ? segments() : stream.segments(), writtenAtStart, attempt > 1);
             } catch (NoSuchFileException deletedOrRewritten) {
                 if (attempt == MAX_ATTEMPTS) {
                     throw deletedOrRewritten;

@@ -21,12 +21,30 @@ import java.util.ArrayList;
 import java.util.List;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.condition.DisabledOnOs;
+import org.junit.jupiter.api.condition.OS;
 import org.junit.jupiter.api.io.TempDir;
 
 class OffsetResolverTest extends StoreFixture {
     @AfterEach
     void stopObserving() {
         Disk.observe(null);
+    }
+
+    @Test
+    @DisabledOnOs(value = OS.WINDOWS, disabledReason = "renames a folder that holds an open file")
+    void theStartOfAnEmptyStreamPrecedesWhatIsAppendedJustAfterItsListing(@TempDir Path aside) throws IOException {
+        StreamWriter writer = open("io=file").stream("orders").writer();
+        Path stream = directory.resolve("orders").toRealPath();
+        OffsetResolver resolver = new OffsetResolver(new StreamFolder("orders", stream), new WholeBatches());
+        writer.append(Message.of("first"));
+
+        // No disk step follows a listing, so the test hides the segment that it would not have shown yet.
+        Files.move(segment(stream, 0), aside.resolve("segment"));
+        long start = resolver.firstOffset();
+        Files.move(aside.resolve("segment"), segment(stream, 0));
+
+        assertThat(start).isZero();
     }
 
     @Test
