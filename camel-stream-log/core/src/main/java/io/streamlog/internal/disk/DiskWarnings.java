@@ -39,7 +39,9 @@ final class DiskWarnings {
             return;
         }
         Path directory = Disk.parentOf(stream.path());
-        if (before == null || !before.toString().equals(settings.toString()) || !isWrittenAlike(before, settings)) {
+        if (before == null
+                || !before.toString().equals(settings.toString())
+                || !IoPolicy.isDescribedAlike(before, settings)) {
             String io = IoPolicy.describe(settings, stream.path());
             LOG.info("Stream '{}' in {} {}. It uses {}", stream.name(), stream.path(), settings, io);
             if (settings.io() == Io.MAPPED) {
@@ -69,12 +71,6 @@ final class DiskWarnings {
         if (before != null && budget != null) {
             budget.promised.add(-(double) before.maxBytes().orElse(0));
         }
-    }
-
-    private static boolean isWrittenAlike(StreamSettings one, StreamSettings other) {
-        return one.io() == other.io()
-                && (one.io() != Io.AUTO
-                        || Objects.equals(IoPolicy.whyNeverMapped(one), IoPolicy.whyNeverMapped(other)));
     }
 
     private static void warnIfUnsafeToMap(StreamFolder stream, IoSelector.Choice automatic) {

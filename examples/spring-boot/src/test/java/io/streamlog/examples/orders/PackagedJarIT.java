@@ -54,7 +54,7 @@ class PackagedJarIT {
         application.destroy();
         assertThat(application.waitFor(1, MINUTES)).isTrue();
         if (OS.LINUX.isCurrentOs()) {
-            // The flags in the manifest are what lets it use Chronicle's appender.
+            // The flags in the manifest are what lets it map anything.
             assertThat(output()).contains("positions are mapped").doesNotContain("needs these JVM flags");
         }
         assertThat(output()).doesNotContain(" WARN ", " ERROR ");

@@ -1,5 +1,6 @@
 package io.streamlog.camel.internal.producer;
 
+import io.streamlog.internal.engine.OpenStreamLimit;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
@@ -27,8 +28,7 @@ import org.jspecify.annotations.Nullable;
  */
 public final class StreamLogSendDynamicAware extends ServiceSupport implements SendDynamicAware {
     /** As many as the streams that stay open. Each producer keeps its stream on the heap, even once that is closed. */
-    private static final int CACHE_SIZE =
-            (int) Math.min(8192, Runtime.getRuntime().maxMemory() / (64 << 10));
+    private static final int CACHE_SIZE = OpenStreamLimit.MAX;
 
     private final Set<String> firstUris = ConcurrentHashMap.newKeySet();
     private String scheme = "stream-log";

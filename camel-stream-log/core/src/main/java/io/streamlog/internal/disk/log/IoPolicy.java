@@ -5,6 +5,7 @@ import io.streamlog.StreamSettings;
 import io.streamlog.Sync;
 import io.streamlog.internal.disk.chronicle.IoSelector;
 import java.nio.file.Path;
+import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -63,8 +64,14 @@ public final class IoPolicy {
                 : "io=file, since that is faster " + reason + "; only its consumers' positions are mapped";
     }
 
+    /** Returns whether {@link #describe} says the same of both, without asking the filesystem. */
+    public static boolean isDescribedAlike(StreamSettings one, StreamSettings other) {
+        return one.io() == other.io()
+                && (one.io() != Io.AUTO || Objects.equals(whyNeverMapped(one), whyNeverMapped(other)));
+    }
+
     /** Returns null if the stream's segments are mapped while it is hot. */
-    public static @Nullable String whyNeverMapped(StreamSettings settings) {
+    private static @Nullable String whyNeverMapped(StreamSettings settings) {
         if (settings.sync() == Sync.ALWAYS) {
             // Each flush of a mapping also writes Chronicle's header and index, and makes the next send fault.
             return "under sync=always";

@@ -4,6 +4,7 @@ import io.streamlog.internal.concurrent.Scheduler;
 import io.streamlog.internal.disk.chronicle.ReleaserWatchdog;
 import io.streamlog.internal.disk.fs.DescriptorLimit;
 import io.streamlog.internal.disk.fs.Descriptors;
+import io.streamlog.internal.engine.OpenStreamLimit;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
@@ -27,10 +28,8 @@ final class WriterCache {
 
     private static final Logger LOG = LoggerFactory.getLogger(WriterCache.class);
 
-    // Whatever the limit, these bound the address space, the heap and the timer's work.
+    /** Bounds the address space, whatever the limit on descriptors. */
     private static final int MAX_MAPPED = 256;
-    private static final int MAX_WRITERS = 8192;
-    private static final long HEAP_PER_WRITER = 64 << 10;
 
     private static final int SAMPLES = 3;
 
@@ -55,7 +54,7 @@ final class WriterCache {
 
     private long reducedAtNanos;
     private int consumerDescriptors;
-    private int maxWriters = (int) Math.min(MAX_WRITERS, Runtime.getRuntime().maxMemory() / HEAP_PER_WRITER);
+    private int maxWriters = OpenStreamLimit.MAX;
 
     private WriterCache() {
         Descriptors.onShortage(this::shrink);
