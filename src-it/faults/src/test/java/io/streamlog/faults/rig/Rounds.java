@@ -31,7 +31,7 @@ public final class Rounds {
         return Writers.CURRENT == Io.FILE ? brief / 2 : brief;
     }
 
-    /** Prints what a test has really done, which is the source of the figures in docs/durability.md. */
+    /** Prints what a test has really done, which is the source of the figures in docs/fault-tests.md. */
     public static void report(String result) {
         report(Writers.option(Writers.CURRENT), result);
     }
