@@ -8,8 +8,8 @@ import org.apache.camel.Message;
 
 /** All that differs between the peers that run through Camel. */
 interface Transport {
-    /** What the two logs, stream-log and Kafka, keep. */
-    long RETAINED_BYTES = 512L << 20;
+    /** What the logs keep. A fast sender's files are deleted before they reach the disk unless this is raised. */
+    long RETAINED_BYTES = Long.getLong("benchmark.retainedMiB", 512) << 20;
 
     /** Adds its component to a context that has not started. */
     default void configure(CamelContext camel) throws Exception {}
