@@ -59,7 +59,7 @@ public interface StreamLog {
      * Subscription#poll}.
      *
      * @throws IllegalArgumentException if the consumer name differs from an existing one only by letter case, or the
-     *     options fail {@link SubscriptionOptions#checkFor}
+     *     options cannot work together on this stream
      */
     Subscription subscribe(SubscriptionOptions options);
 
@@ -75,7 +75,7 @@ public interface StreamLog {
     void registerConsumer(String consumerName, Position start);
 
     /** As {@link #registerConsumer(String, Position)}, in one partition. */
-    default void registerConsumer(String consumerName, Position start, int partition) {
+    default void registerConsumer(String consumerName, int partition, Position start) {
         Objects.checkIndex(partition, 1);
         registerConsumer(consumerName, start);
     }

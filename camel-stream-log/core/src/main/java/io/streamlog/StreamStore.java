@@ -113,9 +113,10 @@ public interface StreamStore extends AutoCloseable {
         }
 
         /**
-         * Opens the store. A directory that is offline is no failure.
+         * Opens the store. A directory that is offline is no failure, nor is a cluster that does not answer.
          *
-         * @throws StreamLogException if the JVM lacks flags that Chronicle Queue needs; the message lists them
+         * @throws StreamLogException if the defaults set {@link Io#MAPPED} and the JVM lacks its flags; the message lists them
+         * @throws IllegalArgumentException if the engine cannot honour a default
          */
         public StreamStore open() {
             StoreContext context = new StoreContext(clock, defaults, scheduler, deferRetention);

@@ -3,7 +3,6 @@ package io.streamlog;
 import io.streamlog.internal.text.Durations;
 import io.streamlog.internal.text.InternalNames;
 import io.streamlog.internal.text.Names;
-import io.streamlog.internal.text.Text;
 import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
@@ -146,31 +145,6 @@ public final class SubscriptionOptions {
      */
     public SubscriptionOptions withFailureTexts(boolean failureTexts) {
         return change(copy -> copy.failureTexts = failureTexts);
-    }
-
-    /**
-     * Checks that these options can work together on a stream, as {@link StreamLog#subscribe} does.
-     *
-     * @throws IllegalArgumentException if they cannot; the message gives the remedy
-     */
-    public void checkFor(String stream) {
-        String deadLetter = values.deadLetter;
-        if (stream.equalsIgnoreCase(deadLetter)) {
-            throw new IllegalArgumentException("dead-letter=" + deadLetter + " names the stream that is consumed, so a"
-                    + " failed message would come again for ever. Name another stream, such as " + stream + ".dead.");
-        }
-        if (deadLetter != null && values.onError != OnError.RETRY) {
-            throw new IllegalArgumentException("dead-letter and on-error=" + Text.kebab(values.onError)
-                    + " both say what follows the last attempt. Remove one of them.");
-        }
-        if (!values.retryLater.isEmpty() && values.consumerName == null) {
-            throw new IllegalArgumentException(
-                    "retry-later needs consumer-name, under which the waiting messages are stored. Add a name.");
-        }
-        if (!values.retryLater.isEmpty() && deadLetter == null) {
-            throw new IllegalArgumentException("retry-later needs dead-letter, for the messages that fail their last"
-                    + " retry. Add one, such as dead-letter=" + stream + ".dead.");
-        }
     }
 
     /** Returns which messages are read. */

@@ -20,6 +20,7 @@ import io.streamlog.camel.internal.producer.StreamLogProducer;
 import io.streamlog.camel.internal.streams.StreamReference.Lease;
 import io.streamlog.camel.internal.streams.StreamRegistry;
 import io.streamlog.camel.internal.streams.StreamSpec;
+import io.streamlog.internal.subscription.SubscriptionRules;
 import java.time.Duration;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -252,7 +253,7 @@ public final class StreamLogEndpoint extends DefaultEndpoint implements Browsabl
         super.doInit();
         SubscriptionOptions subscription =
                 ConsumerConfig.parse(consumerOptions, false).subscription();
-        subscription.checkFor(name);
+        SubscriptionRules.check(name, subscription);
         producerConfig();
         storedHeaderFilter();
         bodyFormat();

@@ -149,7 +149,7 @@ class RebalanceTest extends ClusterFixture {
     void holdersOfOnePartitionEachStartAtAnOffsetOfTheirOwn() {
         StreamLog log = orders();
         send(log, 12);
-        log.registerConsumer("billing", Position.offset(3), 2);
+        log.registerConsumer("billing", 2, Position.offset(3));
         SubscriptionOptions fromOne =
                 SubscriptionOptions.of(ReadOptions.from(Position.offset(1)).withPartition(1));
         Subscription one = log.subscribe(fromOne.withConsumerName("billing"));

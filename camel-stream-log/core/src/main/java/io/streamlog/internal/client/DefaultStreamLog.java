@@ -15,6 +15,7 @@ import io.streamlog.internal.engine.Log;
 import io.streamlog.internal.reader.PartitionRanges;
 import io.streamlog.internal.subscription.InternalStreams;
 import io.streamlog.internal.subscription.Redriver;
+import io.streamlog.internal.subscription.SubscriptionRules;
 import io.streamlog.internal.text.InternalNames;
 import io.streamlog.internal.text.Names;
 import java.time.Duration;
@@ -111,7 +112,7 @@ public record DefaultStreamLog(DefaultStreamStore store, Log log) implements Str
     @Override
     public Subscription subscribe(SubscriptionOptions options) {
         store.context().requireOpen();
-        options.checkFor(name());
+        SubscriptionRules.check(name(), options);
         log.checkSupported(options.read());
         log.checkSupported(options);
         options.deadLetter().map(store::stream).ifPresent(StreamLog::useForDeadLetters);
@@ -124,7 +125,7 @@ public record DefaultStreamLog(DefaultStreamStore store, Log log) implements Str
     }
 
     @Override
-    public void registerConsumer(String consumerName, Position start, int partition) {
+    public void registerConsumer(String consumerName, int partition, Position start) {
         register(consumerName, ReadOptions.from(start).withPartition(partition));
     }
 

@@ -180,7 +180,7 @@ public final class StartupCoordinator extends LifecycleStrategySupport implement
     private static void storePosition(DefaultStreamLog log, NamedConsumer consumer, Position start) {
         ReadOptions read = consumer.read();
         if (read.partition().isPresent()) {
-            log.registerConsumer(consumer.name(), start, read.partition().getAsInt());
+            log.registerConsumer(consumer.name(), read.partition().getAsInt(), start);
         } else {
             log.registerConsumer(consumer.name(), start);
         }
