@@ -56,7 +56,7 @@ public sealed interface Position {
                 case "first" -> first();
                 case "last" -> last();
                 case "next", "end" -> end();
-                default -> parseFigure(option, value);
+                default -> parseOffsetOrTime(option, value);
             };
         } catch (IllegalArgumentException e) {
             throw Units.invalid(
@@ -67,7 +67,7 @@ public sealed interface Position {
         }
     }
 
-    private static Position parseFigure(String option, String value) {
+    private static Position parseOffsetOrTime(String option, String value) {
         if (Pattern.matches("-?[0-9][0-9_]*", value)) {
             long number = Long.parseLong(value.replace("_", ""));
             return value.startsWith("-") ? last(-number) : offset(number);

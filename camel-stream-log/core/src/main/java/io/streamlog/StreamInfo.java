@@ -1,6 +1,7 @@
 package io.streamlog;
 
 import io.streamlog.internal.text.InternalNames;
+import io.streamlog.internal.text.Names;
 import java.nio.file.Path;
 import java.time.Instant;
 import java.util.List;
@@ -39,7 +40,7 @@ public record StreamInfo(
 
     /** Returns whether reclaiming and {@code on-disk-full} leave this stream alone: its name starts with {@code _}. */
     public boolean isProtected() {
-        return name.startsWith("_");
+        return Names.isProtected(name);
     }
 
     /** Returns whether the library keeps this stream for a consumer's later retries or redriven messages. */

@@ -48,62 +48,62 @@ public final class StreamSettings {
 
     /** Sets {@code max-age}. */
     public StreamSettings withMaxAge(Duration age) {
-        return state(StreamOption.MAX_AGE, age);
+        return set(StreamOption.MAX_AGE, age);
     }
 
     /** Sets {@code max-bytes}. */
     public StreamSettings withMaxBytes(long bytes) {
-        return state(StreamOption.MAX_BYTES, bytes);
+        return set(StreamOption.MAX_BYTES, bytes);
     }
 
     /** Sets {@code max-messages}. */
     public StreamSettings withMaxMessages(long messages) {
-        return state(StreamOption.MAX_MESSAGES, messages);
+        return set(StreamOption.MAX_MESSAGES, messages);
     }
 
     /** Sets {@code on-limit}. */
     public StreamSettings withOnLimit(OnFull action) {
-        return state(StreamOption.ON_LIMIT, action);
+        return set(StreamOption.ON_LIMIT, action);
     }
 
     /** Sets {@code delete-consumed}. */
     public StreamSettings withDeleteConsumed(boolean delete) {
-        return state(StreamOption.DELETE_CONSUMED, delete);
+        return set(StreamOption.DELETE_CONSUMED, delete);
     }
 
     /** Sets {@code sync}. */
     public StreamSettings withSync(Sync sync) {
-        return state(StreamOption.SYNC, sync);
+        return set(StreamOption.SYNC, sync);
     }
 
     /** Sets {@code io}. */
     public StreamSettings withIo(Io io) {
-        return state(StreamOption.IO, io);
+        return set(StreamOption.IO, io);
     }
 
     /** Sets {@code dedup-window}. */
     public StreamSettings withDedupWindow(Duration window) {
-        return state(StreamOption.DEDUP_WINDOW, window);
+        return set(StreamOption.DEDUP_WINDOW, window);
     }
 
     /** Sets {@code partitions}. A stream on disk has one. */
     public StreamSettings withPartitions(int partitions) {
-        return state(StreamOption.PARTITIONS, partitions);
+        return set(StreamOption.PARTITIONS, partitions);
     }
 
     /** Sets {@code compress}. */
     public StreamSettings withCompress(boolean compress) {
-        return state(StreamOption.COMPRESS, compress);
+        return set(StreamOption.COMPRESS, compress);
     }
 
     /** Sets {@code compact}. */
     public StreamSettings withCompact(boolean compact) {
-        return state(StreamOption.COMPACT, compact);
+        return set(StreamOption.COMPACT, compact);
     }
 
     /** Sets {@code tombstone-age}. */
     public StreamSettings withTombstoneAge(Duration age) {
-        return state(StreamOption.TOMBSTONE_AGE, age);
+        return set(StreamOption.TOMBSTONE_AGE, age);
     }
 
     /** Returns the options that are set, by kebab-case name, spelt so that equal values are equal strings. */
@@ -254,7 +254,7 @@ public final class StreamSettings {
                 + (compress() ? "; compresses" : "");
     }
 
-    private StreamSettings state(StreamOption option, Object value) {
+    private StreamSettings set(StreamOption option, Object value) {
         return with(option.name(), option.spell(value));
     }
 

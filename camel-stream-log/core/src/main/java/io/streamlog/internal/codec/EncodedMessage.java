@@ -53,11 +53,6 @@ public final class EncodedMessage {
         this.extended = extended;
     }
 
-    /** Encodes a message without its sender's id. */
-    public static EncodedMessage of(Message message, int start, long limit, String limitName) {
-        return of(message, DedupIds.NONE, null, start, limit, limitName);
-    }
-
     /**
      * Encodes a message. Its ids do not count toward the limit.
      *

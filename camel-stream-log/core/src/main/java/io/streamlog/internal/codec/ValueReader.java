@@ -41,7 +41,8 @@ public final class ValueReader {
         this.end = end;
     }
 
-    public @Nullable Object readValue() {
+    @Nullable
+    Object readValue() {
         try {
             return readValue(0);
         } catch (DateTimeException | ArithmeticException | IllegalArgumentException e) {
@@ -49,7 +50,8 @@ public final class ValueReader {
         }
     }
 
-    public @Nullable String readOptionalString() {
+    @Nullable
+    String readOptionalString() {
         byte type = readByte();
         return type == Values.NULL ? null : readString(type);
     }
@@ -71,7 +73,7 @@ public final class ValueReader {
     }
 
     /** Reads a count of things that take at least a byte each. */
-    public int readCount() {
+    int readCount() {
         long count = readNumber();
         if (count < 0 || count > end - at) {
             throw new Malformed("a length runs past the end");

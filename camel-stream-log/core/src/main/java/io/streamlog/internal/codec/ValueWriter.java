@@ -86,7 +86,7 @@ public final class ValueWriter {
     }
 
     /** Writes the last value. The bytes of a string or {@code byte[]} are returned instead, to save copying them. */
-    public byte[] writeLastValue(@Nullable Object value) {
+    byte[] writeLastValue(@Nullable Object value) {
         byte[] bulk;
         if (value instanceof byte[] array) {
             writeByte(Values.BYTES);

@@ -25,7 +25,7 @@ import org.jspecify.annotations.Nullable;
 public final class Values {
     static final int MAX_DEPTH = 32;
 
-    static final byte UNSUPPORTED = -1;
+    private static final byte UNSUPPORTED = -1;
     static final byte NULL = 0;
     static final byte BYTES = 1;
     static final byte UTF8 = 2;

@@ -32,9 +32,7 @@ public interface Appender {
     Append newAppend(List<Message> messages, List<SendResult> results);
 
     /** Starts appending messages of which all are stored or none. See {@link io.streamlog.StreamWriter#sendBatch}. */
-    default Append newBatch(List<Message> messages, @Nullable String dedupId, List<SendResult> results) {
-        throw new UnsupportedOperationException("This engine cannot append atomically.");
-    }
+    Append newBatch(List<Message> messages, @Nullable String dedupId, List<SendResult> results);
 
     /**
      * Starts sending a message to a remote stream, after those that this thread has sent before.

@@ -1,6 +1,7 @@
 package io.streamlog.internal.engine;
 
 import io.streamlog.StreamLogException;
+import io.streamlog.internal.text.Text;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -41,11 +42,8 @@ public record ConsumerFailure(
         } catch (Throwable broken) {
             // An application's exception can override those methods. Its class still tells something.
         }
-        if (text != null && text.length() > MAX_TEXT_CHARS) {
-            int end = Character.isHighSurrogate(text.charAt(MAX_TEXT_CHARS - 1)) ? MAX_TEXT_CHARS - 1 : MAX_TEXT_CHARS;
-            text = text.substring(0, end).concat("...");
-        }
-        return new ConsumerFailure(partition, offset, attempts, root.getClass().getName(), text);
+        String clipped = text == null ? null : Text.clip(text, MAX_TEXT_CHARS);
+        return new ConsumerFailure(partition, offset, attempts, root.getClass().getName(), clipped);
     }
 
     public boolean isOfMessage() {

@@ -118,18 +118,17 @@ final class FailedMessageWriter {
         try {
             for (FailedMessage failed : messages) {
                 if (failed.stage == stage && !failed.stored) {
-                    append(
-                            appender,
-                            failed.toMessage(
-                                    context.options().failureTexts(),
-                                    context.log().isRemote()));
+                    Message message = failed.toMessage(
+                            context.options().failureTexts(), context.log().isRemote());
+                    Appends.append(appender, List.of(message));
+                    appender.stats().countAppended(1);
                     appended.add(failed);
                 }
             }
         } finally {
             // Also after a refusal, or those that fitted would be appended again.
             if (!appended.isEmpty()) {
-                flush(appender, lossBefore);
+                Appends.flush(appender, lossBefore);
                 for (int i = 0; i < appended.size(); i++) {
                     appended.get(i).stored = true;
                 }
@@ -152,27 +151,6 @@ final class FailedMessageWriter {
         retained.put(stage, log);
         log.appender().retain(this);
         return log;
-    }
-
-    private static void append(Appender appender, Message message) {
-        StreamLogException refusal =
-                appender.newAppend(List.of(message), new ArrayList<>(1)).attempt();
-        if (refusal != null) {
-            throw refusal;
-        }
-        appender.stats().countAppended(1);
-    }
-
-    /** Throws unless everything appended since {@code lossBefore} was current is durable. */
-    static void flush(Appender appender, @Nullable StreamLogException lossBefore) {
-        StreamLogException refusal = appender.tryFlush();
-        if (refusal != null) {
-            throw refusal;
-        }
-        StreamLogException loss = appender.lastLoss();
-        if (loss != null && !loss.equals(lossBefore)) {
-            throw loss;
-        }
     }
 
     @SuppressWarnings("NonAtomicVolatileUpdate") // Only the holder of the lock writes it.

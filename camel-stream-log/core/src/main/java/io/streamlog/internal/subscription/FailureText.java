@@ -1,5 +1,6 @@
 package io.streamlog.internal.subscription;
 
+import io.streamlog.internal.text.Text;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.IdentityHashMap;
@@ -34,10 +35,10 @@ record FailureText(String summary, String trace) {
         StringJoiner trace = new StringJoiner("\nCaused by: ");
         for (Throwable cause : chain) {
             String text = withTexts ? orNull(cause::getMessage) : null;
-            String line = clip(cause.getClass().getName() + (text == null ? "" : ": " + text), SUMMARY_LINE_CHARS)
+            String line = Text.clip(cause.getClass().getName() + (text == null ? "" : ": " + text), SUMMARY_LINE_CHARS)
                     .replaceAll("\\R", " ");
             summary.add(line);
-            trace.add(clip(line, TRACE_LINE_CHARS) + framesOf(cause, MAX_FRAMES / chain.size()));
+            trace.add(Text.clip(line, TRACE_LINE_CHARS) + framesOf(cause, MAX_FRAMES / chain.size()));
         }
         return new FailureText(summary.toString(), trace.toString());
     }
@@ -62,16 +63,9 @@ record FailureText(String summary, String trace) {
         int count = frames == null ? 0 : frames.length;
         StringBuilder lines = new StringBuilder();
         for (int i = 0; frames != null && i < Math.min(most, count); i++) {
-            lines.append("\n\tat ").append(clip(String.valueOf(frames[i]), TRACE_LINE_CHARS));
+            lines.append("\n\tat ").append(Text.clip(String.valueOf(frames[i]), TRACE_LINE_CHARS));
         }
         return count > most ? lines + "\n\t... " + (count - most) + " more" : lines.toString();
-    }
-
-    private static String clip(String text, int chars) {
-        if (text.length() <= chars) {
-            return text;
-        }
-        return text.substring(0, Character.isHighSurrogate(text.charAt(chars - 1)) ? chars - 1 : chars) + "...";
     }
 
     /** An application's exception can override these methods, and one that always throws must not hold the position. */

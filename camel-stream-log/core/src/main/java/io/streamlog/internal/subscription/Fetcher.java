@@ -2,8 +2,6 @@ package io.streamlog.internal.subscription;
 
 import io.streamlog.BrokerUnavailableException;
 import io.streamlog.Delivery;
-import io.streamlog.DiskFailedException;
-import io.streamlog.DiskFullException;
 import io.streamlog.GapException;
 import io.streamlog.OnLoss;
 import io.streamlog.StoredMessage;
@@ -12,6 +10,7 @@ import io.streamlog.SubscriptionOptions;
 import io.streamlog.internal.concurrent.Signal;
 import io.streamlog.internal.engine.LogPosition;
 import io.streamlog.internal.engine.OffsetLease;
+import io.streamlog.internal.engine.OffsetStore;
 import io.streamlog.internal.reader.RangeReader;
 import io.streamlog.internal.text.Durations;
 import io.streamlog.internal.text.Text;
@@ -251,9 +250,10 @@ final class Fetcher {
                 // Not thrown, since the other partitions may have their leaders.
                 outage = e;
                 message = null;
-            } catch (DiskFailedException | DiskFullException transientFailure) {
-                throw transientFailure;
             } catch (StreamLogException e) {
+                if (OffsetStore.isTransient(e)) {
+                    throw e;
+                }
                 readFailure = e;
                 message = null;
             } catch (OutOfMemoryError e) {

@@ -160,7 +160,7 @@ final class RedriveTarget {
         appender.retain(this);
         while (true) {
             try {
-                FailedMessageWriter.flush(appender, appender.lastLoss());
+                Appends.flush(appender, appender.lastLoss());
                 return;
             } catch (StreamLockedException e) {
                 pause(deadline, e);
@@ -198,12 +198,8 @@ final class RedriveTarget {
     private static void append(Log log, List<Message> messages) {
         Appender appender = log.appender();
         StreamLogException lossBefore = appender.lastLoss();
-        StreamLogException refusal =
-                appender.newAppend(messages, new ArrayList<>(messages.size())).attempt();
-        if (refusal != null) {
-            throw refusal;
-        }
-        FailedMessageWriter.flush(appender, lossBefore);
+        Appends.append(appender, messages);
+        Appends.flush(appender, lossBefore);
     }
 
     private long[] readIds() {

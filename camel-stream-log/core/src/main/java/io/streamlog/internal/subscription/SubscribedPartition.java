@@ -24,7 +24,7 @@ final class SubscribedPartition {
      * How many deliveries under a new lease wait until their crash marker is committed. A later crash may go uncounted, but
      * the position has then advanced by this many, so a message that crashes every time soon lies among them.
      */
-    static final int CONFIRMED_DELIVERIES = 500;
+    private static final int CONFIRMED_DELIVERIES = 500;
 
     private final SubscriptionContext context;
     private final SubscribedStream stream;

@@ -22,6 +22,14 @@ public final class Text {
                 .toString();
     }
 
+    /** Shortens a text to this many characters and an ellipsis, without splitting a surrogate pair. */
+    public static String clip(String text, int chars) {
+        if (text.length() <= chars) {
+            return text;
+        }
+        return text.substring(0, Character.isHighSurrogate(text.charAt(chars - 1)) ? chars - 1 : chars) + "...";
+    }
+
     /** Reduces a name to what its kebab-case, camelCase and constant spellings share. */
     public static String fold(String name) {
         return name.strip().replace("-", "").replace("_", "").toLowerCase(Locale.ROOT);

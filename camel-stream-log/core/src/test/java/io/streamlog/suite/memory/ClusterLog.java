@@ -7,6 +7,7 @@ import io.streamlog.OnLoss;
 import io.streamlog.Position;
 import io.streamlog.ReadOptions;
 import io.streamlog.SendResult;
+import io.streamlog.internal.codec.DedupIds;
 import io.streamlog.internal.codec.EncodedMessage;
 import io.streamlog.internal.concurrent.Signal;
 import io.streamlog.internal.engine.ConfigOverrides;
@@ -100,7 +101,8 @@ final class ClusterLog extends MemoryLog {
         return () -> {
             context.requireOpen();
             List<EncodedMessage> encoded = messages.stream()
-                    .map(message -> EncodedMessage.of(message, 0, settings().maxMessageBytes(), "max-message-bytes"))
+                    .map(message -> EncodedMessage.of(
+                            message, DedupIds.NONE, null, 0, settings().maxMessageBytes(), "max-message-bytes"))
                     .toList();
             create();
             synchronized (topic) {

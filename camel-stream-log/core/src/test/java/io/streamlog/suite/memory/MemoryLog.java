@@ -9,6 +9,7 @@ import io.streamlog.StreamFullException;
 import io.streamlog.StreamLogException;
 import io.streamlog.StreamSettings;
 import io.streamlog.WriterMetrics;
+import io.streamlog.internal.codec.DedupIds;
 import io.streamlog.internal.codec.EncodedMessage;
 import io.streamlog.internal.concurrent.Signal;
 import io.streamlog.internal.engine.Appender;
@@ -100,7 +101,8 @@ class MemoryLog implements Log, Appender, OffsetStore {
         context.requireOpen();
         StreamSettings settings = settings();
         List<EncodedMessage> encoded = messages.stream()
-                .map(message -> EncodedMessage.of(message, 0, settings.maxMessageBytes(), "max-message-bytes"))
+                .map(message -> EncodedMessage.of(
+                        message, DedupIds.NONE, null, 0, settings.maxMessageBytes(), "max-message-bytes"))
                 .toList();
         synchronized (stream) {
             if (settings.onLimit() != OnFull.DROP_OLDEST

@@ -6,7 +6,7 @@ import com.fasterxml.jackson.core.JsonProcessingException;
 import com.fasterxml.jackson.core.JsonToken;
 import io.streamlog.Message;
 import io.streamlog.internal.json.BadLineException.Kind;
-import io.streamlog.internal.text.DedupIds;
+import io.streamlog.internal.text.HeaderValues;
 import java.io.IOException;
 import java.math.BigDecimal;
 import java.math.BigInteger;
@@ -93,7 +93,7 @@ public final class JsonInput {
             value = value == null && header.equalsIgnoreCase(stored.getKey()) ? stored.getValue() : value;
         }
         try {
-            return DedupIds.of(header, value);
+            return HeaderValues.toDedupId(header, value);
         } catch (IllegalArgumentException e) {
             throw bad("has an invalid id. " + e.getMessage());
         }

@@ -3,7 +3,7 @@ package io.streamlog.camel.internal.producer;
 import io.streamlog.camel.StreamLogConstants;
 import io.streamlog.camel.internal.streams.RecentRelays;
 import io.streamlog.camel.internal.streams.StreamSpec;
-import io.streamlog.internal.text.DedupIds;
+import io.streamlog.internal.text.HeaderValues;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Set;
@@ -49,7 +49,7 @@ final class DedupHeader {
 
     @Nullable
     String idOf(Message message) {
-        return DedupIds.of(name, message.getHeader(name));
+        return HeaderValues.toDedupId(name, message.getHeader(name));
     }
 
     /**

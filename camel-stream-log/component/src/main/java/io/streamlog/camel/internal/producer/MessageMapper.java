@@ -7,7 +7,7 @@ import io.streamlog.camel.StreamLogConstants;
 import io.streamlog.camel.internal.attachments.Attachments;
 import io.streamlog.camel.internal.format.BodyFormat;
 import io.streamlog.camel.internal.streams.HeaderWarnings;
-import io.streamlog.internal.text.DedupIds;
+import io.streamlog.internal.text.HeaderValues;
 import java.io.IOException;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -110,7 +110,7 @@ final class MessageMapper {
             return constant.name();
         }
         if (key instanceof byte[] bytes) {
-            return DedupIds.textOf(bytes);
+            return HeaderValues.toText(bytes);
         }
         throw new IllegalArgumentException("The header " + StreamLogConstants.KEY + " holds a "
                 + key.getClass().getName() + ", which cannot be a key. Set it to a String.");
