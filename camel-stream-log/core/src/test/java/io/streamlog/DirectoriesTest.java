@@ -14,6 +14,7 @@ import io.streamlog.internal.disk.fs.Disk;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -27,6 +28,7 @@ import org.junit.jupiter.api.condition.DisabledOnOs;
 import org.junit.jupiter.api.condition.EnabledOnOs;
 import org.junit.jupiter.api.condition.OS;
 import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
 class DirectoriesTest extends StoreFixture {
@@ -93,6 +95,25 @@ class DirectoriesTest extends StoreFixture {
         assertThat(store.admin().directories())
                 .extracting(DirectoryInfo::state)
                 .containsOnly(DirectoryInfo.State.ONLINE);
+    }
+
+    @ParameterizedTest
+    @CsvSource({"next, false", "next, true", "last, false", "1m, false"})
+    void aConsumerThatStartsWhileItsDirectoryIsOfflineGetsAllThatIsSentAfterwards(String start, boolean named)
+            throws Exception {
+        placeOneStreamInEach();
+        Path away = Files.move(other, directory.resolve("away"));
+        clock.advance(Duration.ofHours(1));
+        StreamLog log = openBoth().stream("there");
+        SubscriptionOptions options = SubscriptionOptions.of(ReadOptions.from(Position.parse("offset", start)));
+        Subscription subscription = log.subscribe(named ? options.withConsumerName("billing") : options);
+        assertThat(subscription.state()).isEqualTo(Subscription.State.OFFLINE);
+
+        Files.move(away, other);
+        append(log, 3);
+        clock.advance(Duration.ofHours(1));
+
+        assertThat(drain(subscription)).isEqualTo(range(5, 8));
     }
 
     @Test

@@ -1,7 +1,7 @@
 package io.streamlog.internal.subscription;
 
-import io.streamlog.BrokerUnavailableException;
 import io.streamlog.Position;
+import io.streamlog.StreamLogException;
 import io.streamlog.internal.engine.Log;
 import io.streamlog.internal.engine.LogPosition;
 import io.streamlog.internal.engine.OffsetLease;
@@ -43,8 +43,8 @@ final class UnnamedMember implements OffsetStore.Member {
             OffsetLease lease = new UnnamedLease(partition, startOf(partition));
             granted++;
             return lease;
-        } catch (BrokerUnavailableException e) {
-            metOutage = true;
+        } catch (StreamLogException e) {
+            metOutage |= OffsetStore.isTransient(e);
             throw e;
         }
     }
