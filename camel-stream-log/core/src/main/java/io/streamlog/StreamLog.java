@@ -27,7 +27,8 @@ public interface StreamLog {
      *
      * @param origin who sets them, such as a URI, for the error that a contradiction raises
      * @return the statement; until it is closed, no other may give one of its options a different value
-     * @throws IllegalArgumentException if an open statement gives an option another value; both origins are named
+     * @throws IllegalArgumentException if an open statement gives an option another value; both origins are named. Also if
+     *     the stream is {@linkplain StreamInfo#isInternal internal}, and the options could delete what waits in it.
      */
     Statement configure(StreamSettings settings, String origin);
 

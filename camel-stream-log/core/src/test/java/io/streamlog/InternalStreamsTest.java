@@ -4,6 +4,7 @@ import static io.streamlog.Streams.append;
 import static io.streamlog.Streams.range;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.assertj.core.api.Assertions.catchThrowable;
 
 import io.streamlog.internal.client.DefaultStreamLog;
 import io.streamlog.internal.concurrent.Signal;
@@ -56,6 +57,29 @@ class InternalStreamsTest extends StoreFixture {
         fail(LATER, 1);
         store.stream("dead").redrive(ALL, false);
         assertThat(orders.waiting("shipping")).isEqualTo(3);
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"max-age=1m", "compact=true", "max-messages=1", "on-limit=drop-oldest&max-bytes=1MB"})
+    void anOptionThatCouldDeleteWhatWaitsIsRefused(String option) {
+        for (String name : List.of(STAGE_1, REDRIVEN, LEDGER)) {
+            assertThatThrownBy(() -> store.stream(name).configure(Streams.settings(option)))
+                    .isInstanceOf(IllegalArgumentException.class)
+                    .hasMessageContainingAll(name, "internal", option.substring(0, option.indexOf('=')));
+        }
+    }
+
+    @Test
+    void aRefusedAgeDeletesNoLaterRetry() throws InterruptedException {
+        catchThrowable(() -> store.stream(STAGE_1).configure(Streams.settings("max-age=1m")));
+        try (Subscription subscription = orders.subscribe(LATER)) {
+            assertThat(drain(subscription)).containsExactly(0L);
+            append(orders, 1);
+            take(subscription).nack(new IOException("down"));
+            clock.advance(HOUR);
+            store.applyRetention();
+            assertThat(drain(subscription)).containsExactlyInAnyOrder(1L, 2L, 3L);
+        }
     }
 
     @Test

@@ -1,5 +1,6 @@
 package io.streamlog.internal.engine;
 
+import io.streamlog.OnFull;
 import io.streamlog.StreamLog;
 import io.streamlog.StreamSettings;
 import io.streamlog.internal.text.InternalNames;
@@ -97,6 +98,11 @@ public final class ConfigOverrides {
 
     /** Sets options, unless an open statement here or in {@code others} gives one of them another value. */
     public synchronized StreamLog.Statement add(StreamSettings options, String origin, List<ConfigOverrides> others) {
+        if (InternalNames.isInternal(stream) && deletesUnread(settings.with(options))) {
+            throw new IllegalArgumentException(
+                    "Stream '" + stream + "' is internal, and " + options.stated() + ", set by " + origin
+                            + ", could delete what its consumer still needs. Set that on other streams only.");
+        }
         OpenStatement statement = new OpenStatement(options, origin);
         checkAgreesWith(statement);
         others.forEach(other -> other.checkAgreesWith(statement));
@@ -110,6 +116,15 @@ public final class ConfigOverrides {
     /** Throws {@link IllegalArgumentException} if open statements here and there give an option different values. */
     public void checkAgreesWith(ConfigOverrides other) {
         other.open.forEach(this::checkAgreesWith);
+    }
+
+    /** Kafka drops the oldest at any limit, so a limit counts unless {@code on-limit} is set too, which Kafka refuses. */
+    private static boolean deletesUnread(StreamSettings settings) {
+        boolean limited =
+                settings.maxBytes().isPresent() || settings.maxMessages().isPresent();
+        boolean dropsOldest =
+                settings.stated().containsKey("on-limit") ? settings.onLimit() == OnFull.DROP_OLDEST : limited;
+        return dropsOldest || settings.maxAge().isPresent() || settings.compact();
     }
 
     private static StreamSettings withoutLimits(StreamSettings defaults) {
