@@ -45,13 +45,13 @@ public final class SubscriptionOptions {
 
     /** Sets the first delay before a retry; 1 second by default. It doubles with each attempt. */
     public SubscriptionOptions withRetryDelay(Duration retryDelay) {
-        requirePositive("retry-delay", retryDelay.toMillis());
+        requirePositive("retry-delay", Durations.toMillis(retryDelay));
         return change(copy -> copy.retryDelay = retryDelay);
     }
 
     /** Sets the delay at which doubling ends; 30 seconds by default. */
     public SubscriptionOptions withMaxRetryDelay(Duration maxRetryDelay) {
-        requirePositive("max-retry-delay", maxRetryDelay.toMillis());
+        requirePositive("max-retry-delay", Durations.toMillis(maxRetryDelay));
         return change(copy -> copy.maxRetryDelay = maxRetryDelay);
     }
 
@@ -104,7 +104,7 @@ public final class SubscriptionOptions {
 
     /** Sets how long a batch waits to fill, from its first message; 100 ms by default. */
     public SubscriptionOptions withBatchTimeout(Duration batchTimeout) {
-        requirePositive("batch-timeout", batchTimeout.toMillis());
+        requirePositive("batch-timeout", Durations.toMillis(batchTimeout));
         return change(copy -> copy.batchTimeout = batchTimeout);
     }
 

@@ -286,6 +286,23 @@ abstract class SubscriptionCases extends EngineFixture {
                 assertThatIllegalArgumentException().isThrownBy(call).withMessageContaining(option));
     }
 
+    @Test
+    void aDurationBeyondTheRangeOfMillisecondsIsEndlessOrRefusedByName() throws InterruptedException {
+        Duration endless = Duration.ofSeconds(Long.MAX_VALUE);
+        append(log, 2);
+        Subscription subscription = log.subscribe(BILLING.withRetryDelay(endless)
+                .withMaxRetryDelay(endless)
+                .withBatchSize(2)
+                .withBatchTimeout(endless));
+        take(subscription).nack(failure);
+
+        assertThat(subscription.poll(Duration.ZERO)).isNull();
+        assertThat(subscription.state()).isEqualTo(Subscription.State.RETRYING);
+        assertThatIllegalArgumentException()
+                .isThrownBy(() -> BILLING.withDeliveryDelay(endless.negated()))
+                .withMessageContaining("delivery-delay");
+    }
+
     /** Every wait here is endless, and the sender often waits for the consumers, so one lost wake-up hangs the run. */
     @ParameterizedTest
     @ValueSource(ints = {1, 3, 100})

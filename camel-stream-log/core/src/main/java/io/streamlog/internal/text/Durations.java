@@ -79,7 +79,11 @@ public final class Durations {
         return duration.toSeconds() >= Integer.MAX_VALUE ? Long.MAX_VALUE / 4 : duration.toNanos();
     }
 
+    /** Returns milliseconds, capped at the range of a {@code long}. */
     public static long toMillis(Duration duration) {
+        if (duration.toSeconds() <= Long.MIN_VALUE / 1000) {
+            return Long.MIN_VALUE;
+        }
         return duration.toSeconds() >= Long.MAX_VALUE / 1000 ? Long.MAX_VALUE : duration.toMillis();
     }
 
