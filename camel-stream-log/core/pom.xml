@@ -73,6 +73,17 @@
 
   <build>
     <plugins>
+      <plugin>
+        <artifactId>maven-surefire-plugin</artifactId>
+        <configuration>
+          <!-- Every other module waits for this one, and its tests spend much of their time waiting for the disk. -->
+          <forkCount>2</forkCount>
+          <systemPropertyVariables>
+            <org.slf4j.simpleLogger.logFile>target/test-${surefire.forkNumber}.log</org.slf4j.simpleLogger.logFile>
+            <jqwik.database>target/jqwik-database-${surefire.forkNumber}</jqwik.database>
+          </systemPropertyVariables>
+        </configuration>
+      </plugin>
       <!-- The engine suite, for the tests of the other engines. -->
       <plugin>
         <artifactId>maven-jar-plugin</artifactId>
@@ -128,8 +139,6 @@
                 </goals>
                 <configuration>
                   <reportNameSuffix>ntfs</reportNameSuffix>
-                  <!-- Much of the time is spent waiting, for a refused step or for another thread's transfer. -->
-                  <forkCount>2</forkCount>
                   <includes>
                     <include>AdminTest</include>
                     <include>AppendAndReadTest</include>

@@ -6,7 +6,6 @@ import static io.streamlog.Streams.offsets;
 import static io.streamlog.Streams.range;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
-import static org.awaitility.Awaitility.await;
 
 import io.streamlog.internal.disk.fs.Disk;
 import java.io.IOException;
@@ -70,7 +69,7 @@ class BusyWriterTest extends StoreFixture {
         sendUntilADeletionIsPutOff(writer);
         long first = log.firstOffset();
 
-        await().pollInterval(Duration.ofMillis(50)).until(() -> {
+        eventually().pollInterval(Duration.ofMillis(50)).until(() -> {
             send(writer, 10);
             return !hasDeletedFolders();
         });
