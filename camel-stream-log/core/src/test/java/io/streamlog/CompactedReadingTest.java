@@ -104,6 +104,38 @@ class CompactedReadingTest extends CompactionFixture {
         assertThat(logs.ownWarnings()).contains("gives up on offset 0: compaction has replaced");
     }
 
+    @Test
+    void nothingOvertakesTheRestOfAFailedBatchWhoseFirstHalfIsGone() throws InterruptedException {
+        start("");
+        send("a=1", "b=1", "c=1", "d=1", "a=2", "b=2", "e=1", "f=1");
+        Subscription subscription =
+                log.subscribe(NAMED.withDeadLetter("dead").withBatchSize(4).withBatchTimeout(FOREVER));
+        Delivery batch = take(subscription);
+        compact();
+
+        batch.nack(down);
+
+        List<Delivery> rest = takeAll(subscription);
+        assertThat(offsetsOf(rest)).containsExactly(2L, 3L);
+        rest.get(0).ack();
+        assertThat(drain(subscription)).containsExactly(4L, 5L, 6L, 7L);
+    }
+
+    @Test
+    void aDeliveryThatIsReplacedWhileItAwaitsItsAckIsNoGap() throws InterruptedException {
+        start("segment-messages=1");
+        send("a=1", "a=2", "a=3");
+        Subscription subscription = log.subscribe(NAMED);
+        Delivery replaced = take(subscription);
+        compact();
+
+        runTimersForASecond();
+        replaced.ack();
+
+        assertThat(drain(subscription)).containsExactly(2L);
+        assertThat(subscription.status().skipped()).isZero();
+    }
+
     /** Each bit of the number says whether one of the batch's messages is replaced. */
     @ParameterizedTest
     @ValueSource(ints = {0b000111, 0b111000, 0b001100, 0b101101, 0b010010, 0b111111})

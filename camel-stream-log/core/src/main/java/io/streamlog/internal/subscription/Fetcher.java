@@ -331,6 +331,8 @@ final class Fetcher {
                         partition.who(),
                         Text.offsets(batch.firstOffset, batch.partEnd));
             }
+            // After a split this still counts the later parts, which must stay in the window.
+            batch.partCount = 0;
             tracker.completePart(batch);
         } else if (batch.lastFailure != null) {
             addFailed(batch, messages.get(0));
