@@ -64,7 +64,7 @@ class HeapExhaustionTest {
         try {
             return victim.finish();
         } catch (AssertionError e) {
-            String log = victim.log();
+            String log = victim.wholeLog();
             boolean lossOrCrash = log.contains("checkLedger") || log.contains("# A fatal error");
             assumeTrue(
                     lossOrCrash || !log.contains("LambdaConversionException"),

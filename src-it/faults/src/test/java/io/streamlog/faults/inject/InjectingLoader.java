@@ -2,11 +2,13 @@ package io.streamlog.faults.inject;
 
 import java.io.IOException;
 import java.io.InputStream;
+import java.lang.invoke.LambdaMetafactory;
 import java.lang.reflect.InvocationTargetException;
 import java.util.stream.Stream;
 import org.objectweb.asm.ClassReader;
 import org.objectweb.asm.ClassVisitor;
 import org.objectweb.asm.ClassWriter;
+import org.objectweb.asm.Handle;
 import org.objectweb.asm.MethodVisitor;
 import org.objectweb.asm.Opcodes;
 import org.objectweb.asm.Type;
@@ -67,7 +69,7 @@ public final class InjectingLoader extends ClassLoader {
                 MethodVisitor next = super.visitMethod(access, method, descriptor, signature, exceptions);
                 return method.equals("<clinit>")
                         ? announcing(simpleName, next)
-                        : new SiteMarker(simpleName + "." + method, next);
+                        : new SiteMarker(simpleName + "." + method, announcingLambdas(simpleName + "." + method, next));
             }
         };
         new ClassReader(code).accept(visitor, 0);
@@ -79,14 +81,32 @@ public final class InjectingLoader extends ClassLoader {
             @Override
             public void visitCode() {
                 super.visitCode();
-                super.visitLdcInsn(className);
-                super.visitMethodInsn(
-                        Opcodes.INVOKESTATIC,
-                        Type.getInternalName(Initialisers.class),
-                        "announce",
-                        "(Ljava/lang/String;)V",
-                        false);
+                announce(Initialisers.INITIALISER, className, initialiser);
             }
         };
+    }
+
+    private static MethodVisitor announcingLambdas(String method, MethodVisitor code) {
+        return new MethodVisitor(Opcodes.ASM9, code) {
+            private int lambdas;
+
+            @Override
+            public void visitInvokeDynamicInsn(String name, String descriptor, Handle bootstrap, Object... arguments) {
+                if (bootstrap.getOwner().equals(Type.getInternalName(LambdaMetafactory.class))) {
+                    announce(Initialisers.LAMBDA, method + " #" + ++lambdas, code);
+                }
+                super.visitInvokeDynamicInsn(name, descriptor, bootstrap, arguments);
+            }
+        };
+    }
+
+    private static void announce(String kind, String name, MethodVisitor code) {
+        code.visitLdcInsn(kind + name);
+        code.visitMethodInsn(
+                Opcodes.INVOKESTATIC,
+                Type.getInternalName(Initialisers.class),
+                "announce",
+                "(Ljava/lang/String;)V",
+                false);
     }
 }

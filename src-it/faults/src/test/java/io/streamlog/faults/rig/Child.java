@@ -109,11 +109,15 @@ public final class Child implements AutoCloseable {
 
     /** Returns the end of what the process has written to its standard error. */
     public String log() {
+        String text = wholeLog();
+        int crash = text.indexOf("# A fatal error");
+        int start = crash >= 0 ? crash : Math.max(0, text.length() - LOG_SHOWN);
+        return text.substring(start, Math.min(text.length(), start + LOG_SHOWN));
+    }
+
+    public String wholeLog() {
         try {
-            String text = new String(Files.readAllBytes(log), UTF_8);
-            int crash = text.indexOf("# A fatal error");
-            int start = crash >= 0 ? crash : Math.max(0, text.length() - LOG_SHOWN);
-            return text.substring(start, Math.min(text.length(), start + LOG_SHOWN));
+            return new String(Files.readAllBytes(log), UTF_8);
         } catch (IOException e) {
             throw new UncheckedIOException(e);
         }

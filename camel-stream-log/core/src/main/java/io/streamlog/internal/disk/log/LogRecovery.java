@@ -21,6 +21,7 @@ import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -30,6 +31,9 @@ import org.slf4j.LoggerFactory;
  * as it is and never appended to again. Every step can be repeated, and the state changes last, so a crash in here only
  * means starting over. It needs no free space: a full disk defers the change of state, and with it
  * the first append.
+ *
+ * <p>What runs only after a failure uses no lambdas. The heap may be short just then, and the JVM refuses a lambda for good
+ * if it runs out while linking it.
  */
 public final class LogRecovery {
     /** Starts the name of what is kept for a person to look at. The library never reads or deletes it. */
@@ -162,22 +166,24 @@ public final class LogRecovery {
     private void seal(SegmentFolder segment, SegmentHeader header, SegmentMetadata metadata) throws IOException {
         try {
             boolean unflushed = metadata.nextOffset() > state.flushedOffset();
-            boolean hadRoom = FullDisk.unlessFull(segment.path(), () -> {
-                try (DiskFile data = Disk.openToWrite(segment.dataFile())) {
-                    if (metadata.nextOffset() >= state.flushedOffset()) {
-                        cutTail(segment, header, metadata, data);
-                    }
-                    if (unflushed) {
-                        // After a failed flush the kernel keeps the pages but calls them clean, and the next flush
-                        // would report success without writing them.
-                        copy(data, unflushedFrom(segment, header), metadata.dataEnd(), data);
-                    }
+            try (DiskFile data = Disk.openToWrite(segment.dataFile())) {
+                if (metadata.nextOffset() >= state.flushedOffset()) {
+                    cutTail(segment, header, metadata, data);
                 }
-            });
-            skippedRewrite |= unflushed && !hadRoom;
-            FullDisk.unlessFull(
-                    segment.path(),
-                    () -> SegmentSummary.sealed(header, metadata).write(segment));
+                if (unflushed) {
+                    // After a failed flush the kernel keeps the pages but calls them clean, and the next flush
+                    // would report success without writing them.
+                    copy(data, unflushedFrom(segment, header), metadata.dataEnd(), data);
+                }
+            } catch (IOException e) {
+                FullDisk.throwUnlessFull(e, segment.path());
+                skippedRewrite |= unflushed;
+            }
+            try {
+                SegmentSummary.sealed(header, metadata).write(segment);
+            } catch (IOException e) {
+                FullDisk.throwUnlessFull(e, segment.path());
+            }
             segment.force();
         } catch (NoSuchFileException e) {
             // Trimmed meanwhile, which the writer notices like any other deletion.
@@ -187,7 +193,7 @@ public final class LogRecovery {
     /** Returns a file position before every unflushed record. On a copy-on-write disk, what is written again takes room. */
     private long unflushedFrom(SegmentFolder segment, SegmentHeader header) throws IOException {
         RecordCursor cursor = new RecordCursor(segment, header.salt());
-        SegmentIndex.approach(cursor, record -> record.offset() < state.flushedOffset());
+        SegmentIndex.approach(cursor, new Before(state.flushedOffset()));
         return cursor.position();
     }
 
@@ -195,7 +201,7 @@ public final class LogRecovery {
             throws IOException {
         long size = data.size();
         RecordCursor cursor = new RecordCursor(segment, header.salt()).withContentFrom(Long.MAX_VALUE);
-        SegmentIndex.approach(cursor, record -> record.offset() < metadata.nextOffset());
+        SegmentIndex.approach(cursor, new Before(metadata.nextOffset()));
         while (cursor.position() < metadata.dataEnd() && (cursor.next() != null || cursor.skipDamage())) {
             // Walks to the end of the log.
         }
@@ -263,6 +269,13 @@ public final class LogRecovery {
         byte[] buffer = new byte[COPY_BYTES];
         for (long at = start; at < end; at += COPY_BYTES) {
             to.write(at, buffer, from.read(at, buffer, 0, (int) Math.min(COPY_BYTES, end - at)));
+        }
+    }
+
+    private record Before(long offset) implements Predicate<RecordView> {
+        @Override
+        public boolean test(RecordView record) {
+            return record.offset() < offset;
         }
     }
 }

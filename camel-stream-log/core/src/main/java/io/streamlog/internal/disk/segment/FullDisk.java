@@ -23,10 +23,14 @@ public final class FullDisk {
             step.run();
             return true;
         } catch (IOException e) {
-            if (!DiskErrors.isFull(e, place)) {
-                throw e;
-            }
+            throwUnlessFull(e, place);
             return false;
+        }
+    }
+
+    public static void throwUnlessFull(IOException failure, Path place) throws IOException {
+        if (!DiskErrors.isFull(failure, place)) {
+            throw failure;
         }
     }
 

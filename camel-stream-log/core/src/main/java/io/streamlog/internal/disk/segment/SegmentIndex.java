@@ -14,7 +14,8 @@ import java.util.function.Predicate;
 
 /**
  * Seeks through the two-level index that Chronicle keeps in the queue file. The index has no checksum, so an entry is
- * only a hint at where to look for a record: a damaged one makes a seek slower, never wrong.
+ * only a hint at where to look for a record: a damaged one makes a seek slower, never wrong. Recovery runs this code, so
+ * it has no lambdas.
  */
 public final class SegmentIndex {
     /** Far beyond any segment, and far from overflowing. */
@@ -31,9 +32,12 @@ public final class SegmentIndex {
         }
         int afterQueueHeader = QueueLayout.frameBytes(RecordFormat.getInt(first, 0) - QueueLayout.METADATA_BIT);
         long[] indexes = entriesAt(file, afterQueueHeader);
-        int low = BinarySearch.lastPassing(indexes.length, i -> {
-            long[] entries = entriesAt(file, indexes[i]);
-            return entries.length > 0 && passes(cursor, entries[0], isEarlyEnough);
+        int low = BinarySearch.lastPassing(indexes.length, new BinarySearch.Probe() {
+            @Override
+            public boolean passes(int i) throws IOException {
+                long[] entries = entriesAt(file, indexes[i]);
+                return entries.length > 0 && passesAt(cursor, entries[0], isEarlyEnough);
+            }
         });
         if (indexes.length > 0) {
             approachWithin(entriesAt(file, indexes[low]), cursor, isEarlyEnough);
@@ -42,13 +46,18 @@ public final class SegmentIndex {
 
     private static void approachWithin(long[] entries, RecordCursor cursor, Predicate<RecordView> isEarlyEnough)
             throws IOException {
-        int low = BinarySearch.lastPassing(entries.length, i -> passes(cursor, entries[i], isEarlyEnough));
-        if (entries.length > 0 && passes(cursor, entries[low], isEarlyEnough)) {
+        int low = BinarySearch.lastPassing(entries.length, new BinarySearch.Probe() {
+            @Override
+            public boolean passes(int i) throws IOException {
+                return passesAt(cursor, entries[i], isEarlyEnough);
+            }
+        });
+        if (entries.length > 0 && passesAt(cursor, entries[low], isEarlyEnough)) {
             cursor.moveTo(entries[low]);
         }
     }
 
-    private static boolean passes(RecordCursor cursor, long position, Predicate<RecordView> test) throws IOException {
+    private static boolean passesAt(RecordCursor cursor, long position, Predicate<RecordView> test) throws IOException {
         RecordView record = cursor.peek(position);
         return record != null && test.test(record);
     }

@@ -42,8 +42,12 @@ public record Epochs(List<Start> starts) {
     }
 
     public Epochs raiseTo(long epoch, long offset) {
-        List<Start> more = new ArrayList<>(starts);
-        more.removeIf(start -> start.offset() >= offset);
+        List<Start> more = new ArrayList<>();
+        for (Start start : starts) {
+            if (start.offset() < offset) {
+                more.add(start);
+            }
+        }
         more.add(new Start(epoch, offset));
         if (more.size() > MAX_KEPT) {
             // Merging errs towards delivering again, never towards skipping.
