@@ -4,7 +4,6 @@ import static io.streamlog.Streams.append;
 import static io.streamlog.Streams.range;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
-import static org.assertj.core.api.Assertions.catchThrowable;
 
 import io.streamlog.internal.client.DefaultStreamLog;
 import io.streamlog.internal.concurrent.Signal;
@@ -71,7 +70,8 @@ class InternalStreamsTest extends StoreFixture {
 
     @Test
     void aRefusedAgeDeletesNoLaterRetry() throws InterruptedException {
-        catchThrowable(() -> store.stream(STAGE_1).configure(Streams.settings("max-age=1m")));
+        assertThatThrownBy(() -> store.stream(STAGE_1).configure(Streams.settings("max-age=1m")))
+                .isInstanceOf(IllegalArgumentException.class);
         try (Subscription subscription = orders.subscribe(LATER)) {
             assertThat(drain(subscription)).containsExactly(0L);
             append(orders, 1);
