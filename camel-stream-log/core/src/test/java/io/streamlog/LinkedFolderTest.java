@@ -35,6 +35,7 @@ class LinkedFolderTest extends StoreFixture {
             store.admin().move("orders", target, Progress.NONE);
 
             assertThat(bodies(store.stream("orders"), Position.first())).isEqualTo(bodiesOf(0, 3));
+            assertThat(Ids.send(store.stream("orders"), "last").duplicate()).isTrue();
             assertThat(Files.exists(link, NOFOLLOW_LINKS))
                     .as("link after step %d", step)
                     .isFalse();
@@ -75,7 +76,8 @@ class LinkedFolderTest extends StoreFixture {
         Files.createDirectories(otherDisk.resolve("folder"));
         link = Files.createSymbolicLink(source.resolve("orders"), Path.of("../disk/folder"));
         StreamLog log = open(builder("segment-messages=2", source)).stream("orders");
-        append(log, 3);
+        append(log, 2);
+        log.writer().send(Message.of("message 2").withDedupId("last"));
         log.registerConsumer("billing", Position.first());
         closeStores();
         store = open(builder("", source, target));

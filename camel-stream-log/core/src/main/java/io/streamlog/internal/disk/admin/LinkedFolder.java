@@ -27,7 +27,7 @@ import java.util.stream.Stream;
  */
 final class LinkedFolder {
     private static final List<String> OWN_NAMES =
-            List.of(StreamFolder.STATE_FILE, StreamFolder.LOCK_FILE, StreamFolder.CONSUMERS_FOLDER);
+            List.of(StreamFolder.STATE_FILE, StreamFolder.LOCK_FILE, StreamFolder.CONSUMERS_FOLDER, StreamFolder.DEDUP_FOLDER);
     private static final List<String> OWN_PREFIXES =
             List.of(SegmentFolder.NEW_PREFIX, SegmentFolder.DELETED_PREFIX, LogRecovery.SET_ASIDE_PREFIX, ".draft-");
 

@@ -25,6 +25,7 @@ public record StreamFolder(String name, Path path) {
     public static final String DIRECTORY_MARKER = ".stream-log";
     public static final String LOCK_FILE = "lock";
     public static final String CONSUMERS_FOLDER = "consumers";
+    public static final String DEDUP_FOLDER = "dedup";
 
     /** How long an administrative operation waits for the maintenance lock. */
     public static final Duration LOCK_WAIT = Duration.ofSeconds(30);
@@ -46,7 +47,7 @@ public record StreamFolder(String name, Path path) {
 
     /** Returns the folder of the senders' ids, which only a stream that has had one has. */
     public Path dedupFolder() {
-        return path.resolve("dedup");
+        return path.resolve(DEDUP_FOLDER);
     }
 
     /** Sets the times that idle readers in other processes watch. If that is refused, they notice the next flush. */
