@@ -203,10 +203,7 @@ final class Mover {
         PositionFiles from = new PositionFiles(source);
         PositionFiles to = new PositionFiles(draft);
         for (String consumer : from.names()) {
-            LogPosition position = StateRebuilder.readIfIntact(from, consumer);
-            if (position != null) {
-                to.write(consumer, position);
-            } else {
+            if (!from.copyTo(to, consumer)) {
                 Disk.ensureFolder(Disk.parentOf(to.fileOf(consumer)));
                 FileCopy.copy(from.fileOf(consumer), to.fileOf(consumer), bytes -> {});
             }

@@ -203,7 +203,7 @@ final class Repairer {
                 try (FileLocks.Lock ignored = HeldPosition.lockStopped(stream, consumer)) {
                     LogPosition kept = StateRebuilder.readIfIntact(positions, consumer);
                     setAside(positions.fileOf(consumer));
-                    positions.write(consumer, Objects.requireNonNullElse(kept, oldest));
+                    positions.rewrite(consumer, Objects.requireNonNullElse(kept, oldest));
                 }
             }
         }

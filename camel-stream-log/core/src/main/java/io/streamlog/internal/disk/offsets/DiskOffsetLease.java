@@ -240,7 +240,7 @@ public final class DiskOffsetLease implements OffsetLease {
             HeldPosition old = held;
             if (old != null && isSuperseded(old)) {
                 StreamFolder stream = locator.find();
-                held = stream == null ? null : HeldPosition.tryHold(stream, consumer, io, old::position);
+                held = stream == null ? null : old.tryHoldIn(stream, consumer, io);
                 old.close();
             }
         } catch (IOException e) {

@@ -58,14 +58,14 @@ public final class HeldPosition implements AutoCloseable {
         LogPosition get() throws IOException;
     }
 
-    private HeldPosition(StreamFolder stream, String consumer, FileLocks.Lock lock, LogPosition start, boolean mapped)
+    private HeldPosition(StreamFolder stream, String consumer, FileLocks.Lock lock, LogPosition start, byte[] metadata, boolean mapped)
             throws IOException {
         PositionFiles positions = new PositionFiles(stream);
         this.stream = stream;
         this.file = positions.fileOf(consumer);
         this.lock = lock;
         this.position = start;
-        this.metadata = positions.metadataOf(consumer);
+        this.metadata = metadata;
         this.mapped = mapped;
         try {
             // Also gives both pages real blocks, without which the mapping could fault.
@@ -87,6 +87,16 @@ public final class HeldPosition implements AutoCloseable {
     /** Takes a consumer name, or returns null if it is held. */
     public static @Nullable HeldPosition tryHold(StreamFolder stream, String consumer, Io io, Start start)
             throws IOException {
+        return tryHold(stream, consumer, io, start, null);
+    }
+
+    /** Takes the name in the stream's new folder too, and stores this position and its metadata there. Returns null if it is held. */
+    public @Nullable HeldPosition tryHoldIn(StreamFolder moved, String consumer, Io io) throws IOException {
+        return tryHold(moved, consumer, io, this::position, metadata);
+    }
+
+    private static @Nullable HeldPosition tryHold(
+            StreamFolder stream, String consumer, Io io, Start start, byte @Nullable [] newMetadata) throws IOException {
         FileLocks.Lock lock = stream.tryLockConsumer(consumer, Duration.ZERO);
         if (lock == null) {
             return null;
@@ -94,7 +104,9 @@ public final class HeldPosition implements AutoCloseable {
         HeldPosition held = null;
         try {
             boolean mapped = IoSelector.select(io, stream.path()).isMapped();
-            held = new HeldPosition(stream, consumer, lock, start.get(), mapped);
+            LogPosition position = start.get();
+            byte[] metadata = newMetadata != null ? newMetadata : new PositionFiles(stream).metadataOf(consumer);
+            held = new HeldPosition(stream, consumer, lock, position, metadata, mapped);
             if (!held.tryWrite(held.position, held.metadata, true)) {
                 held.defer(held.position);
             }

@@ -106,9 +106,7 @@ public final class PositionFiles {
                     + stream.name() + " " + consumer
                     + " OFFSET', or restart it from the oldest message with a repair.");
         }
-        content.position(Long.BYTES);
-        return new LogPosition(
-                Block.getId(content), content.getLong(), content.getLong(), content.getLong(), content.get() != 0);
+        return positionIn(content);
     }
 
     /**
@@ -118,6 +116,20 @@ public final class PositionFiles {
      */
     public long write(String consumer, LogPosition position) throws IOException {
         return write(consumer, position, new byte[0]);
+    }
+
+    /** Stores a position for a stopped consumer that has acknowledged no more and no less, and so keeps its crash marker. */
+    public void rewrite(String consumer, LogPosition position) throws IOException {
+        write(consumer, position, metadataOf(consumer));
+    }
+
+    /** Copies a position and its crash marker in one read, since the consumer may be running. Returns false if it is damaged. */
+    public boolean copyTo(PositionFiles target, String consumer) throws IOException {
+        ByteBuffer newest = TwoSlotFile.read(fileOf(consumer), CONTENT_BYTES);
+        if (newest != null) {
+            target.write(consumer, positionIn(newest), metadataIn(newest));
+        }
+        return newest != null;
     }
 
     long write(String consumer, LogPosition position, byte[] metadata) throws IOException {
@@ -168,12 +180,7 @@ public final class PositionFiles {
     /** Returns what was committed with the position. It ends the block, where release 0.1.0 skips it. */
     byte[] metadataOf(String consumer) throws IOException {
         ByteBuffer newest = Disk.exists(fileOf(consumer)) ? TwoSlotFile.read(fileOf(consumer), CONTENT_BYTES) : null;
-        if (newest == null) {
-            return new byte[0];
-        }
-        byte[] metadata = new byte[Math.min(newest.limit() - CONTENT_BYTES, OffsetLease.MAX_METADATA_BYTES)];
-        newest.get(CONTENT_BYTES, metadata);
-        return metadata;
+        return newest == null ? new byte[0] : metadataIn(newest);
     }
 
     static byte[] encode(ByteBuffer block, long sequence, LogPosition position, byte[] metadata) {
@@ -182,5 +189,17 @@ public final class PositionFiles {
         block.putLong(position.epoch()).putLong(position.offset()).putLong(position.notBefore());
         block.put((byte) (position.awaited() ? 1 : 0)).put(metadata);
         return Block.finish(block);
+    }
+
+    private static LogPosition positionIn(ByteBuffer content) {
+        content.position(Long.BYTES);
+        return new LogPosition(
+                Block.getId(content), content.getLong(), content.getLong(), content.getLong(), content.get() != 0);
+    }
+
+    private static byte[] metadataIn(ByteBuffer content) {
+        byte[] metadata = new byte[Math.min(content.limit() - CONTENT_BYTES, OffsetLease.MAX_METADATA_BYTES)];
+        content.get(CONTENT_BYTES, metadata);
+        return metadata;
     }
 }
