@@ -63,6 +63,8 @@ public final class Disk {
         default void beforeRename(Path from, Path to) throws IOException {
             before(Step.RENAME, from);
         }
+
+        default void afterListing(Path folder) throws IOException {}
     }
 
     private Disk() {}
@@ -257,6 +259,10 @@ public final class Disk {
             entries.forEach(entry -> names.add(entry.getFileName().toString()));
         } catch (DirectoryIteratorException e) {
             throw new IOException(e.getCause());
+        }
+        Observer current = observer;
+        if (current != null) {
+            current.afterListing(folder);
         }
         return names;
     }

@@ -114,9 +114,7 @@ public final class OffsetResolver {
     }
 
     public long firstOffset() throws IOException {
-        long first = firstOffsetOf(segments());
-        // A listing can miss a folder that is created meanwhile and yet show a later one. A second cannot.
-        return first > writtenAtStart ? firstOffsetOf(segments()) : first;
+        return firstOffsetOf(segments());
     }
 
     private long firstOffsetOf(List<SegmentFolder> segments) {
@@ -210,7 +208,7 @@ public final class OffsetResolver {
     private long offsetAt(long time) throws IOException {
         for (int attempt = 1; ; attempt++) {
             try {
-                return offsetAt(time, attempt == 1 ? segments() : stream.segments(), writtenAtStart, attempt > 1);
+                return offsetAt(time, attempt == 1 ? segments() : withOldest(stream.segments()), attempt > 1);
             } catch (NoSuchFileException deletedOrRewritten) {
                 if (attempt == MAX_ATTEMPTS) {
                     throw deletedOrRewritten;
@@ -219,10 +217,10 @@ public final class OffsetResolver {
         }
     }
 
-    private long offsetAt(long time, List<SegmentFolder> segments, long written, boolean checksFiles)
+    private long offsetAt(long time, List<SegmentFolder> segments, boolean checksFiles)
             throws IOException {
         if (segments.isEmpty()) {
-            return written;
+            return writtenAtStart;
         }
         int low = BinarySearch.lastPassing(segments.size(), i -> startsBefore(segments.get(i), time));
         SegmentFolder segment = coveringIfGone(segments.get(low));
@@ -230,8 +228,7 @@ public final class OffsetResolver {
             return segment.firstOffset();
         }
         long committed = low + 1 < segments.size()
-                ? Math.min(written, segments.get(low + 1).firstOffset())
-                : written;
+                ? Math.min(writtenAtStart, segments.get(low + 1).firstOffset()) : writtenAtStart;
         SegmentHeader header =
                 segment.header(checksFiles ? SegmentSummary.readChecked(segment) : SegmentSummary.read(segment));
         SegmentCursor cursor =
@@ -287,7 +284,12 @@ public final class OffsetResolver {
     }
 
     private List<SegmentFolder> segments() throws IOException {
-        return tail != null ? tail.segments() : stream.segments();
+        return withOldest(tail != null ? tail.segments() : stream.segments());
+    }
+
+    /** A listing can miss a folder that is created meanwhile and yet show a later one. A second shows the one that was missed. */
+    private List<SegmentFolder> withOldest(List<SegmentFolder> listed) throws IOException {
+        return firstOffsetOf(listed) > writtenAtStart ? stream.segments() : listed;
     }
 
     private long written() {

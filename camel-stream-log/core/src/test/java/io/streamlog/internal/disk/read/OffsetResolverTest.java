@@ -1,5 +1,8 @@
 package io.streamlog.internal.disk.read;
 
+import org.junit.jupiter.params.provider.ValueSource;
+import org.junit.jupiter.params.ParameterizedTest;
+import io.streamlog.Position;
 import static io.streamlog.Streams.append;
 import static io.streamlog.Streams.segment;
 import static io.streamlog.Streams.snapshot;
@@ -45,6 +48,31 @@ class OffsetResolverTest extends StoreFixture {
         Files.move(aside.resolve("segment"), segment(stream, 0));
 
         assertThat(start).isZero();
+    }
+
+    @ParameterizedTest
+    @ValueSource(booleans = {false, true})
+    void aStartIncludesAnOldestSegmentThatTheFirstListingMissed(boolean byTime, @TempDir Path other)
+            throws IOException {
+        Position start = byTime ? Position.timestamp(clock.instant()) : Position.first();
+        append(open("io=file&sync-interval=1h&segment-messages=1").stream("orders"), 2);
+        // The copy has no writer in this JVM, like the stream of another process.
+        snapshot(directory.resolve("orders"), other);
+        Path stream = other.resolve("orders").toRealPath();
+        Path missed = Files.move(segment(stream, 0), other.resolve("missed"));
+        Disk.observe(new Disk.Observer() {
+            @Override
+            public void before(Disk.Step step, Path path) {}
+
+            @Override
+            public void afterListing(Path folder) throws IOException {
+                if (folder.equals(stream) && Files.exists(missed)) {
+                    Files.move(missed, segment(stream, 0));
+                }
+            }
+        });
+
+        assertThat(OffsetResolver.resolve(new StreamFolder("orders", stream), start, clock).offset()).isZero();
     }
 
     @Test
