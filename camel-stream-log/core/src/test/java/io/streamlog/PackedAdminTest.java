@@ -210,6 +210,23 @@ class PackedAdminTest extends StoreFixture {
     }
 
     @Test
+    void aPowerCutThatTookTheSegmentAfterAnUnfinishedMergeEndsTheStreamThere(@TempDir Path crashed) throws IOException {
+        start(COMPACT);
+        send("a a a a a a a a a a a b");
+        Streams.snapshot(segment(prices, 10), elsewhere);
+        compact();
+        send("c d e f g h");
+        Streams.snapshot(prices, crashed);
+        Streams.snapshot(segment(elsewhere, 10), crashed.resolve("prices"));
+        Streams.deleteTree(segment(crashed.resolve("prices"), 12));
+
+        StreamLog recovered = open(builder(COMPACT, crashed)).stream("prices");
+
+        assertThat(recovered.writer().append(Message.of("value").withKey("c")).offset()).isEqualTo(12);
+        assertThat(offsetsIn(recovered)).containsExactly(10L, 11L, 12L);
+    }
+
+    @Test
     void aTrimTakesTheFoldersThatAnUnfinishedMergeLeft() {
         leaveAnUnfinishedMerge();
 

@@ -66,6 +66,9 @@ public record LogScan(
                 covered.add(folder);
                 continue;
             }
+            if (!segments.isEmpty() && end < folder.firstOffset() && end >= state.flushedOffset()) {
+                return new LogScan(state, segments, folders.subList(i, folders.size()), covered);
+            }
             long limit = i + 1 < folders.size() ? folders.get(i + 1).firstOffset() : Long.MAX_VALUE;
             Segment segment = examine(folder, state, limit, checked);
             if (segment.summary() == null && isDeleted(folders, i)) {
@@ -75,9 +78,6 @@ public record LogScan(
             }
             segments.add(segment);
             end = segment.metadata().nextOffset();
-            if (end < limit && end >= state.flushedOffset()) {
-                return new LogScan(state, segments, folders.subList(i + 1, folders.size()), covered);
-            }
         }
         // A writer that has deleted all that was listed may have made new segments meanwhile.
         return segments.isEmpty() && !folders.isEmpty()
