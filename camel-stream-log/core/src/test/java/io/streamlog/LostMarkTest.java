@@ -99,6 +99,25 @@ class LostMarkTest extends CompactionFixture {
         assertIsTold(reader);
     }
 
+    /** The limit that the manual states: nothing is left that dates the holes before the segment's first message. */
+    @ParameterizedTest
+    @CsvSource({"0, false", "1, true"})
+    void withoutTheSummaryARangeIsToldOnlyIfItEndsAfterTheFirstMessageLeft(long millisAfter, boolean told)
+            throws IOException {
+        writeAKeyAndItsDeletion();
+        StreamReader reader = readerAfter(4, ALL.withUntil(Position.timestamp(afterTheDeletion.plusMillis(millisAfter))));
+        purge();
+
+        Files.delete(segment(folder(), 4).resolve("summary"));
+        loseHeadersAndRepair(4);
+
+        if (told) {
+            assertIsTold(reader);
+        } else {
+            assertThat(reader.next()).isNull();
+        }
+    }
+
     @ParameterizedTest
     @ValueSource(strings = {"0", "4", "0 4"})
     void aReaderThatStartsAfterTheRepairIsNotTold(String damaged) throws IOException {
