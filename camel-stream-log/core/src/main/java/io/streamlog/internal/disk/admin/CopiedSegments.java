@@ -1,5 +1,6 @@
 package io.streamlog.internal.disk.admin;
 
+import io.streamlog.internal.disk.segment.SegmentBuilder;
 import io.streamlog.StreamSettings;
 import io.streamlog.internal.disk.fs.Disk;
 import io.streamlog.internal.disk.record.RecordView;
@@ -48,7 +49,7 @@ final class CopiedSegments implements Closeable {
         if (segment == null || epoch != message.epoch() || !segment.accepts(message)) {
             finish(message.offset(), message.timestamp());
             SegmentHeader header = SegmentHeader.create(id, message.epoch());
-            segment = new SegmentBuilder(stream, header, message.offset(), message.length(), settings);
+            segment = new SegmentBuilder(stream, header, message.offset(), settings);
             plain = segment;
         }
         segment.add(message);

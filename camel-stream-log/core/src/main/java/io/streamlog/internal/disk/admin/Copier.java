@@ -59,8 +59,7 @@ final class Copier {
             StreamFolder stream,
             Position start,
             Position until,
-            Clock clock,
-            StreamSettings defaults)
+            Clock clock)
             throws IOException {
         this.source = LogSnapshot.of(stream);
         this.id = new UUID(
@@ -72,8 +71,7 @@ final class Copier {
         LogPosition from = OffsetResolver.resolve(stream, start, clock);
         this.records = new LogCursor(
                 locator, from.at(Math.min(from.offset(), this.until)), "The copy of stream '" + stream.name() + "'");
-        StreamSettings recorded = source.state().recorded().settings();
-        this.settings = recorded.with("sync", "interval").withIo(SegmentBuilder.ioFor(recorded, defaults));
+        this.settings = source.state().recorded().settings().with("sync", "interval");
     }
 
     /** {@code beforePublishing} runs once the copy is complete, and before it gets its name. */

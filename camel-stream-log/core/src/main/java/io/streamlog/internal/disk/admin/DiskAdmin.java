@@ -129,7 +129,7 @@ public final class DiskAdmin implements StreamAdmin {
                     + ": that is a data directory, and a name may be in only one. Move it, or copy it elsewhere.");
         }
         DirectoryLocator locator = new DirectoryLocator(directories, stream);
-        Copier copier = onUnmoved(stream, "copy", folder -> new Copier(locator, folder, start, until, clock, defaults));
+        Copier copier = onUnmoved(stream, "copy", folder -> new Copier(locator, folder, start, until, clock));
         try {
             return LogSnapshot.of(copier.copyTo(target, progress, beforePublishing))
                     .toInfo();
@@ -174,7 +174,7 @@ public final class DiskAdmin implements StreamAdmin {
             try (FileLocks.Lock ignored = folder.lockMove()) {
                 return LocalLog.withoutWriter(folder, () -> {
                     try (FileLocks.Lock alsoIgnored = folder.lockMaintenance()) {
-                        return new Repairer(folder, defaults).repair(progress);
+                        return new Repairer(folder).repair(progress);
                     }
                 });
             }

@@ -1,5 +1,6 @@
 package io.streamlog.internal.disk.admin;
 
+import io.streamlog.internal.disk.segment.SegmentBuilder;
 import io.streamlog.Inspection;
 import io.streamlog.Inspection.Damage;
 import io.streamlog.Io;
@@ -41,17 +42,15 @@ final class Repairer {
     private final StreamFolder stream;
     private final Verifier verifier;
     private final StreamState state;
-    private final Io io;
     private final Path asideFolder;
     private final List<Path> setAside = new ArrayList<>();
     private long lastTimestamp;
     private boolean hasPacked;
 
-    Repairer(StreamFolder stream, StreamSettings defaults) throws IOException {
+    Repairer(StreamFolder stream) throws IOException {
         this.stream = stream;
         this.verifier = new Verifier(stream);
         this.state = verifier.state();
-        this.io = SegmentBuilder.ioFor(state.recorded().settings(), defaults);
         this.asideFolder = Disk.hiddenIn(stream.path(), LogRecovery.SET_ASIDE_PREFIX + "repair-");
     }
 
@@ -117,20 +116,18 @@ final class Repairer {
     /** Replaces a segment by one with its intact messages; with no header, by one gap. */
     private void rebuild(SegmentFolder folder, @Nullable SegmentHeader old, long end) throws IOException {
         SegmentHeader header = old != null ? old : SegmentHeader.create(state.id(), state.epoch());
-        long size = folder.hasData() ? Files.size(folder.dataFile()) : 0;
-        int[] largest = {Disk.PAGE};
-        forEachMessage(folder, old, end, message -> largest[0] = Math.max(largest[0], message.length()));
-        // One segment must take it all, gap records included.
-        StreamSettings roomy = StreamSettings.defaults()
-                .with("segment-bytes", Long.toString(Math.min(1 << 30, 2 * size + (64 << 10))))
-                .with("min-free-bytes", "0")
-                .withIo(io);
+        StreamSettings settings = StreamSettings.defaults().with("min-free-bytes", "0");
         Path scratch = Disk.hiddenIn(stream.path(), SegmentFolder.NEW_PREFIX);
         Disk.createFolder(scratch);
-        try (SegmentBuilder builder = new SegmentBuilder(scratch, header, folder.firstOffset(), largest[0], roomy)) {
-            forEachMessage(folder, old, end, message -> {
-                builder.add(message);
-                lastTimestamp = message.timestamp();
+        try (SegmentBuilder builder = new SegmentBuilder(scratch, header, folder.firstOffset(), settings)) {
+            SegmentScan.scan(folder, old, end, end, new SegmentScan.Visitor() {
+                @Override
+                public void record(RecordView record) throws IOException {
+                    if (record.isMessage() && Verifier.isDecodable(record)) {
+                        builder.add(record);
+                        lastTimestamp = record.timestamp();
+                    }
+                }
             });
             builder.finish(end, lastTimestamp);
             install(builder.folder(), folder);
@@ -182,18 +179,6 @@ final class Repairer {
         }
     }
 
-    private static void forEachMessage(
-            SegmentFolder folder, @Nullable SegmentHeader header, long end, MessageAction action) throws IOException {
-        SegmentScan.scan(folder, header, end, end, new SegmentScan.Visitor() {
-            @Override
-            public void record(RecordView record) throws IOException {
-                if (record.isMessage() && Verifier.isDecodable(record)) {
-                    action.accept(record);
-                }
-            }
-        });
-    }
-
     /** A position that is lost goes back to the oldest message: repeating is safe, skipping is not. */
     private void repairPositions(Set<Path> damaged, long firstOffset) throws IOException {
         PositionFiles positions = new PositionFiles(stream);
@@ -221,9 +206,5 @@ final class Repairer {
 
     private interface Scan {
         void scan(SegmentScan.Visitor visitor) throws IOException;
-    }
-
-    private interface MessageAction {
-        void accept(RecordView message) throws IOException;
     }
 }

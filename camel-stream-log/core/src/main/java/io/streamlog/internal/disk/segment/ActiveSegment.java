@@ -1,5 +1,6 @@
 package io.streamlog.internal.disk.segment;
 
+import java.util.Objects;
 import io.streamlog.StreamSettings;
 import io.streamlog.internal.disk.chronicle.QueueLayout;
 import io.streamlog.internal.disk.fs.Descriptors;
@@ -51,17 +52,12 @@ public final class ActiveSegment {
         this.dataEnd = metadata.dataEnd();
     }
 
-    /** Gives a prepared segment its name. On failure it is discarded. */
-    public static ActiveSegment start(SegmentFile prepared, long firstOffset) throws IOException {
-        return start(prepared, firstOffset, null, 0);
-    }
-
     /**
      * Appends to a prepared segment and then gives it its name, from which moment readers see it. So an append that a full
      * disk refuses, with a {@link NoSpaceException}, leaves no empty segment. On failure it is discarded.
      */
     public static ActiveSegment start(
-            SegmentFile prepared, long firstOffset, @Nullable RecordBatch first, long timestamp) throws IOException {
+            SegmentFile prepared, long firstOffset, RecordBatch first, long timestamp) throws IOException {
         try {
             Path stream = Disk.parentOf(prepared.folder());
             SegmentFolder folder = SegmentFolder.in(stream, firstOffset);
@@ -70,9 +66,7 @@ public final class ActiveSegment {
                     prepared.header(),
                     new SegmentMetadata(firstOffset, firstOffset, 0, 0, 0, prepared.dataEnd()));
             segment.file = prepared;
-            if (first != null) {
-                segment.append(first, timestamp);
-            }
+            segment.append(first, timestamp);
             try {
                 prepared.renameTo(folder.path());
             } catch (IOException e) {
@@ -123,14 +117,13 @@ public final class ActiveSegment {
 
     /** Returns the disk space that the segment would take with one more record. */
     public long diskBytesWith(int record) {
-        return SegmentMetadata.diskBytes(SegmentFile.neededFor(dataEnd, record));
+        return SegmentFile.diskBytesWith(dataEnd, record);
     }
 
     /** Returns false if the record belongs in the next segment. */
     public boolean accepts(int record, long segmentBytes) throws IOException {
         if (endsInPartialBatch
-                || messages >= QueueLayout.MAX_RECORDS
-                || (messages > 0 && diskBytesWith(record) > segmentBytes)) {
+                || diskBytesWith(record) > segmentBytes) {
             return false;
         }
         return file != null ? file.fits(record) : !incomplete && isAsItWasLeft();
@@ -151,7 +144,7 @@ public final class ActiveSegment {
      */
     public void append(RecordBatch batch, long timestamp) throws IOException {
         int size = batch.size();
-        SegmentFile open = requireFile();
+        SegmentFile open = Objects.requireNonNull(file);
         for (int i = 0; i < size; i++) {
             batch.get(i).stamp(nextOffset + i, timestamp, header.salt());
         }
@@ -159,33 +152,20 @@ public final class ActiveSegment {
         endsInPartialBatch = size > 1;
         open.append(batch);
         endsInPartialBatch = false;
-        advanceTo(nextOffset + size, timestamp);
+        dataEnd = open.dataEnd();
+        firstTimestamp = messages == 0 ? timestamp : firstTimestamp;
+        lastTimestamp = timestamp;
+        nextOffset += size;
         messages += size;
-    }
-
-    /** Marks the offsets from the next up to {@code until} as lost. */
-    public void appendGap(NewRecord gap, long until, long timestamp) throws IOException {
-        gap.stamp(nextOffset, timestamp, header.salt());
-        requireFile().append(RecordBatch.of(gap));
-        advanceTo(until, timestamp);
     }
 
     public void closeFile() throws IOException {
         closeFile(Closeable::close);
     }
 
-    /** Closes the segment for good, without forcing it. */
-    public SegmentMetadata seal() throws IOException {
-        SegmentMetadata metadata = seal(Closeable::close);
-        if (incomplete) {
-            throw new NoSpaceException("No space left to seal " + folder.path());
-        }
-        return metadata;
-    }
-
     /**
-     * As {@link #seal()}, but hands over the file, which may be slow to close, and succeeds on a full disk. A scan stands in
-     * for a summary that found no room, until the next recovery writes it.
+     * Closes the segment for good, without forcing it, and hands over the file, which may be slow to close. It succeeds on a
+     * full disk: a scan stands in for a summary that found no room, until the next recovery writes it.
      */
     public SegmentMetadata seal(Releaser releaser) throws IOException {
         closeFile(releaser);
@@ -228,20 +208,6 @@ public final class ActiveSegment {
 
     private boolean tryWrite(SegmentSummary summary) throws IOException {
         return FullDisk.unlessFull(folder.path(), () -> summary.write(folder));
-    }
-
-    private SegmentFile requireFile() {
-        if (file == null) {
-            throw new IllegalStateException("No room was made for the record.");
-        }
-        return file;
-    }
-
-    private void advanceTo(long offsetAfter, long timestamp) {
-        dataEnd = requireFile().dataEnd();
-        firstTimestamp = nextOffset == folder.firstOffset() ? timestamp : firstTimestamp;
-        lastTimestamp = timestamp;
-        nextOffset = offsetAfter;
     }
 
     /** Chronicle would follow a damaged header or index anywhere, so a file that changed is sealed instead. */

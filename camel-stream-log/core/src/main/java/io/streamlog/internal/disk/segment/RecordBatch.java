@@ -31,12 +31,18 @@ public final class RecordBatch {
 
     /** Links at least one record into a batch. The caller has checked the bounds. */
     public static RecordBatch of(List<NewRecord> records) {
+        for (int i = 0; i < records.size(); i++) {
+            records.get(i).link(i > 0, i < records.size() - 1);
+        }
+        return unlinked(records);
+    }
+
+    /** Groups at least one record only so that they are written together. Readers take each by itself. */
+    static RecordBatch unlinked(List<NewRecord> records) {
         int last = records.size() - 1;
-        long length = 0;
-        for (int i = 0; i <= last; i++) {
-            NewRecord record = records.get(i);
-            record.link(i > 0, i < last);
-            length += i < last ? QueueLayout.frameBytes(record.length()) : record.length();
+        long length = records.get(last).length();
+        for (int i = 0; i < last; i++) {
+            length += QueueLayout.frameBytes(records.get(i).length());
         }
         // Room for any one record includes an index on each side, so only those between are added.
         long indexes = (long) last / QueueLayout.RECORDS_PER_INDEX * QueueLayout.LARGEST_METADATA;

@@ -164,8 +164,13 @@ public final class SegmentFile {
         }
     }
 
+    /** Returns the disk space that a segment takes once a record is appended at {@code dataEnd}. */
+    static long diskBytesWith(long dataEnd, int record) {
+        return SegmentMetadata.diskBytes(neededFor(dataEnd, record));
+    }
+
     /** Returns the file length that appending a record at {@code dataEnd} can touch, an index on each side included. */
-    static long neededFor(long dataEnd, int record) {
+    private static long neededFor(long dataEnd, int record) {
         return dataEnd + QueueLayout.LARGEST_METADATA + QueueLayout.frameBytes(record) + APPEND_SLACK;
     }
 

@@ -1,5 +1,6 @@
 package io.streamlog.internal.disk.chronicle;
 
+import java.io.Closeable;
 import static io.streamlog.Streams.append;
 import static io.streamlog.Streams.bodies;
 import static io.streamlog.Streams.bodiesOf;
@@ -172,19 +173,18 @@ class FileAppenderTest extends StoreFixture {
         int turn = 0;
         StreamSettings settings = settings("segment-bytes=64MiB").withIo(writers.get(turn));
         Path stream = Files.createTempDirectory(directory, "stream");
-        ActiveSegment segment = ActiveSegment.start(SegmentFile.prepare(stream, header, 100, settings), 0);
+        ActiveSegment segment = null;
         for (int i = 1; i <= records; i++) {
             byte[] content = new byte[random.nextInt(random.nextInt(500) == 0 ? 300_000 : 40)];
             random.nextBytes(content);
             NewRecord record = NewRecord.of(RecordFormat.MESSAGE, content);
-            segment.makeRoomFor(record.length(), settings);
-            segment.append(RecordBatch.of(record), i);
+            segment = appendOrStart(stream, segment, RecordBatch.of(record), i, settings);
             if ((random.nextInt(2000) == 0 || (i + 1) % RECORDS_PER_INDEX <= 2) && writers.size() > 1) {
                 segment.closeFile();
                 settings = settings.withIo(writers.get(++turn % writers.size()));
             }
         }
-        segment.seal();
+        segment.seal(Closeable::close);
         return Files.readAllBytes(segment.folder().dataFile());
     }
 
@@ -193,7 +193,7 @@ class FileAppenderTest extends StoreFixture {
         Random random = new Random(firstSize);
         StreamSettings settings = settings("segment-bytes=64MiB").withIo(writers.get(0));
         Path stream = Files.createTempDirectory(directory, "stream");
-        ActiveSegment segment = ActiveSegment.start(SegmentFile.prepare(stream, header, 100, settings), 0);
+        ActiveSegment segment = null;
         int[] sizes = {firstSize, 3, 1, 700, 2, 40};
         for (int i = 0; i < sizes.length; i++) {
             List<NewRecord> records = new ArrayList<>();
@@ -203,14 +203,24 @@ class FileAppenderTest extends StoreFixture {
                 records.add(NewRecord.of(RecordFormat.MESSAGE, content));
             }
             RecordBatch batch = RecordBatch.of(records);
-            segment.makeRoomFor(batch.length(), settings.withIo(writers.get(i / 2 % writers.size())));
-            segment.append(batch, i);
+            segment = appendOrStart(stream, segment, batch, i, settings.withIo(writers.get(i / 2 % writers.size())));
             if (i % 2 == 1 && writers.size() > 1) {
                 segment.closeFile();
             }
         }
-        segment.seal();
+        segment.seal(Closeable::close);
         return Files.readAllBytes(segment.folder().dataFile());
+    }
+
+    private ActiveSegment appendOrStart(
+            Path stream, ActiveSegment segment, RecordBatch batch, long timestamp, StreamSettings settings)
+            throws IOException {
+        if (segment == null) {
+            return ActiveSegment.start(SegmentFile.prepare(stream, header, batch.length(), settings), 0, batch, timestamp);
+        }
+        segment.makeRoomFor(batch.length(), settings);
+        segment.append(batch, timestamp);
+        return segment;
     }
 
     /** Reads a copy, because Chronicle lengthens the files that it opens. */
