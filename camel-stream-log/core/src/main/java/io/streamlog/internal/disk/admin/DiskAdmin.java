@@ -1,5 +1,6 @@
 package io.streamlog.internal.disk.admin;
 
+import io.streamlog.internal.disk.fs.IoFunction;
 import io.streamlog.CompactResult;
 import io.streamlog.DirectoryInfo;
 import io.streamlog.DiskFailedException;
@@ -254,39 +255,39 @@ public final class DiskAdmin implements StreamAdmin {
         });
     }
 
-    private <T> T onStopped(String stream, String consumer, StreamLocator.FolderOperation<T> operation) {
+    private <T> T onStopped(String stream, String consumer, IoFunction<StreamFolder, T> operation) {
         Names.check("consumer", consumer);
         return on(stream, "change a position of", folder -> {
             try (FileLocks.Lock ignored = HeldPosition.lockStopped(folder, consumer);
                     FileLocks.Lock alsoIgnored = folder.lockMaintenance()) {
-                return operation.run(folder);
+                return operation.apply(folder);
             }
         });
     }
 
     /** Repeats a read-only operation if the stream moved meanwhile, since its files then seemed deleted or damaged. */
-    private <T> T onUnmoved(String stream, String verb, StreamLocator.FolderOperation<T> operation) {
+    private <T> T onUnmoved(String stream, String verb, IoFunction<StreamFolder, T> operation) {
         return on(stream, verb, folder -> unlessMoved(folder, operation));
     }
 
     /** Throws {@link NoSuchFileException}, on which a locator looks again, if the stream moved during the operation. */
-    static <T> T unlessMoved(StreamFolder folder, StreamLocator.FolderOperation<T> operation) throws IOException {
+    static <T> T unlessMoved(StreamFolder folder, IoFunction<StreamFolder, T> operation) throws IOException {
         Object before = Disk.identity(folder.path());
-        T result = operation.run(folder);
+        T result = operation.apply(folder);
         if (before == null || !before.equals(Disk.identity(folder.path())) || folder.isLeftBehind()) {
             throw new NoSuchFileException(folder.path().toString());
         }
         return result;
     }
 
-    private <T> T on(String stream, String verb, StreamLocator.FolderOperation<T> operation) {
+    private <T> T on(String stream, String verb, IoFunction<StreamFolder, T> operation) {
         context.requireOpen();
         return new DirectoryLocator(directories, stream).withFolder(verb, folder -> {
             if (folder == null) {
                 throw new NoSuchStreamException(
                         "There is no stream '" + stream + "' in " + directoryNames() + ".", null);
             }
-            return operation.run(folder);
+            return operation.apply(folder);
         });
     }
 

@@ -1,5 +1,6 @@
 package io.streamlog.internal.disk.admin;
 
+import io.streamlog.internal.disk.fs.IoConsumer;
 import io.streamlog.internal.disk.segment.SegmentBuilder;
 import io.streamlog.Inspection;
 import io.streamlog.Inspection.Damage;
@@ -137,10 +138,10 @@ final class Repairer {
     }
 
     /** Replaces a packed segment by one with its intact messages and holes. A damaged block's whole range becomes a gap. */
-    private void rebuildPacked(SegmentFolder folder, SegmentMetadata old, Scan records) throws IOException {
+    private void rebuildPacked(SegmentFolder folder, SegmentMetadata old, IoConsumer<SegmentScan.Visitor> scan) throws IOException {
         Path draft = Disk.hiddenIn(stream.path(), SegmentFolder.NEW_PREFIX);
         try (PackedReplacement replacement = new PackedReplacement(folder, state.id(), old, draft)) {
-            records.scan(new SegmentScan.Visitor() {
+            scan.accept(new SegmentScan.Visitor() {
                 private long timestamp = old.firstTimestamp();
                 private long epoch;
 
@@ -202,9 +203,5 @@ final class Repairer {
             Disk.forceFolder(Disk.parentOf(copy));
             setAside.add(copy);
         }
-    }
-
-    private interface Scan {
-        void scan(SegmentScan.Visitor visitor) throws IOException;
     }
 }

@@ -1,5 +1,6 @@
 package io.streamlog.internal.disk.dedup;
 
+import io.streamlog.internal.disk.fs.IoConsumer;
 import io.streamlog.Inspection.Damage;
 import io.streamlog.internal.disk.fs.Disk;
 import io.streamlog.internal.disk.segment.SegmentReplacedException;
@@ -93,7 +94,7 @@ public final class DedupAdmin {
         journal.advanceTime(stored.time());
         journal.startAt(Math.min(until, Math.max(from, (stored.rankBeforeFirst() >> 1) - 1)));
         // The id of a batch goes only with all of it.
-        LoggedIds.Sink inRange = entry -> {
+        IoConsumer<DedupEntry> inRange = entry -> {
             if (!entry.isTombstone() && entry.offset() >= from && entry.end() <= until) {
                 journal.add(entry);
             }
@@ -143,7 +144,7 @@ public final class DedupAdmin {
     }
 
     /** Passes on the intact entries, and returns the files in which any that count are not. */
-    private static List<Path> read(StreamFolder stream, StreamState state, DedupJournal journal, LoggedIds.Sink sink)
+    private static List<Path> read(StreamFolder stream, StreamState state, DedupJournal journal, IoConsumer<DedupEntry> sink)
             throws IOException {
         Map<Path, Long> lastDamaged = new TreeMap<>();
         journal.forEach((number, entry) -> {

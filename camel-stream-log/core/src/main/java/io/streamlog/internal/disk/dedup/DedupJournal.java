@@ -1,5 +1,6 @@
 package io.streamlog.internal.disk.dedup;
 
+import io.streamlog.internal.disk.fs.IoRunnable;
 import io.streamlog.StreamSettings;
 import io.streamlog.internal.disk.fs.NoSpaceException;
 import io.streamlog.internal.disk.state.StreamFolder;
@@ -12,7 +13,7 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * The ids of a stream's window, oldest first, in the folder {@code dedup} beside its segments. Entries are numbered, added at
- * the end and expire from the front. Changes last only once a {@link Commit} has stored them.
+ * the end and expire from the front. Changes last only once a commit has stored them.
  *
  * <p>It belongs to the holder of the stream's writer lock. Not thread-safe, except for running a commit and for {@link #close}.
  */
@@ -36,12 +37,6 @@ final class DedupJournal {
 
     /** No entry was stored earlier, which spares most expiries a read. */
     private long leastStoredAt = Long.MIN_VALUE;
-
-    /** Makes the journal durable as it was at one moment. */
-    interface Commit {
-        /** After a {@link NoSpaceException} a later commit can succeed. */
-        void run() throws IOException;
-    }
 
     /** An entry cannot be read until {@link JournalRepair} has replaced it. */
     static final class DamagedException extends IOException {
@@ -234,13 +229,13 @@ final class DedupJournal {
     }
 
     /**
-     * Writes the entries without forcing them, and returns the rest of the work.
+     * Writes the entries without forcing them, and returns the commit, which makes the journal durable as it is now.
      *
      * @param offset the ids of all messages below it have been added
      * @param open whether later messages may get ids before the next commit
-     * @throws NoSpaceException if the disk is full; it can be tried again
+     * @throws NoSpaceException if the disk is full, as the commit can too; a later one can succeed
      */
-    Commit prepare(long epoch, long offset, boolean open) throws IOException {
+    IoRunnable prepare(long epoch, long offset, boolean open) throws IOException {
         writeBuffer();
         buffer = EntryFiles.allocate(0);
         Checkpoint checkpoint = new Checkpoint(streamId, epoch, offset, open, first, next, rankBeforeFirst, time);

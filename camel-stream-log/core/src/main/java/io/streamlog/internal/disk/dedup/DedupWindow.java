@@ -1,5 +1,6 @@
 package io.streamlog.internal.disk.dedup;
 
+import io.streamlog.internal.disk.fs.IoRunnable;
 import io.streamlog.DiskFullException;
 import io.streamlog.StreamFullException;
 import io.streamlog.StreamSettings;
@@ -64,11 +65,6 @@ public final class DedupWindow {
 
     /** What a window needs of its writer's configuration. */
     public record Config(StreamSettings settings, long windowMillis, Clock clock) {}
-
-    /** Disk work that needs no lock. */
-    public interface Task {
-        void run() throws IOException;
-    }
 
     /** Opens the journal, before the log's recovery. {@link #onRecovered} must follow that. */
     public DedupWindow(StreamFolder stream, StreamState state, Config config) throws IOException {
@@ -175,7 +171,7 @@ public final class DedupWindow {
     }
 
     /** Lets ids expire. Returns the commit that is due, if any, to be run outside the append lock. */
-    public @Nullable Task tick(long nextOffset) throws IOException {
+    public @Nullable IoRunnable tick(long nextOffset) throws IOException {
         expected = 0;
         advanceTime();
         if (journal.size() == 0 && !open && !commitIsOverdue && !journal.hasChanged()) {
@@ -183,7 +179,7 @@ public final class DedupWindow {
             quota.lowerTo(0);
             return null;
         }
-        DedupJournal.Commit commit;
+        IoRunnable commit;
         try {
             expire();
             // Taken before a send needs it, or other streams could use it up and so have even its duplicates refused.

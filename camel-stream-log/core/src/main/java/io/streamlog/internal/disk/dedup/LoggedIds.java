@@ -1,5 +1,6 @@
 package io.streamlog.internal.disk.dedup;
 
+import io.streamlog.internal.disk.fs.IoConsumer;
 import io.streamlog.internal.codec.DedupHash;
 import io.streamlog.internal.codec.DedupIds;
 import io.streamlog.internal.codec.ValueReader;
@@ -14,23 +15,18 @@ final class LoggedIds implements SegmentScan.Visitor {
     private final long afterRank;
     private final long beforeRank;
     private final long storedAt;
-    private final Sink sink;
+    private final IoConsumer<DedupEntry> sink;
     private @Nullable DedupEntry batch;
 
-    /** Takes entries in order. */
-    interface Sink {
-        void accept(DedupEntry entry) throws IOException;
-    }
-
-    private LoggedIds(long afterRank, long beforeRank, long storedAt, Sink sink) {
+    private LoggedIds(long afterRank, long beforeRank, long storedAt, IoConsumer<DedupEntry> sink) {
         this.afterRank = afterRank;
         this.beforeRank = beforeRank;
         this.storedAt = storedAt;
         this.sink = sink;
     }
 
-    /** Reads the ids between two {@linkplain DedupEntry#rank ranks}, exclusive. Damaged messages are passed over. */
-    static void read(LogScan log, long afterRank, long beforeRank, long storedAt, Sink sink) throws IOException {
+    /** Reads in order the ids between two {@linkplain DedupEntry#rank ranks}, exclusive. Damaged messages are passed over. */
+    static void read(LogScan log, long afterRank, long beforeRank, long storedAt, IoConsumer<DedupEntry> sink) throws IOException {
         LoggedIds ids = new LoggedIds(afterRank, beforeRank, storedAt, sink);
         for (LogScan.Segment segment : log.segments()) {
             long end = segment.metadata().nextOffset();

@@ -34,11 +34,6 @@ public final class Descriptors {
     private static volatile int reserved;
     private static volatile @Nullable BooleanSupplier evictor;
 
-    /** Opens files, and can be repeated after it has failed. */
-    public interface Opener<T> {
-        T open() throws IOException;
-    }
-
     private Descriptors() {}
 
     /** Sets what starts to free descriptors. It must not block, and returns whether some are about to be freed. */
@@ -46,12 +41,12 @@ public final class Descriptors {
         evictor = newEvictor;
     }
 
-    /** Throws {@link NoDescriptorsException} if no descriptor can be freed within a second. */
-    public static <T> T open(Opener<T> opener) throws IOException {
+    /** Repeats {@code opener} as needed. Throws {@link NoDescriptorsException} if no descriptor can be freed within a second. */
+    public static <T> T open(IoSupplier<T> opener) throws IOException {
         long start = System.nanoTime();
         for (boolean last = false; ; ) {
             try {
-                return opener.open();
+                return opener.get();
             } catch (NoDescriptorsException alreadyRetried) {
                 throw alreadyRetried;
             } catch (IOException e) {

@@ -1,5 +1,7 @@
 package io.streamlog.internal.disk.log;
 
+import io.streamlog.internal.disk.fs.IoSupplier;
+import io.streamlog.internal.disk.fs.IoFunction;
 import io.streamlog.StreamSettings;
 import io.streamlog.internal.concurrent.HeapHeadroom;
 import io.streamlog.internal.concurrent.Listeners;
@@ -48,16 +50,6 @@ public final class LocalLog {
     /** The latest writer, which may have closed or failed. */
     private volatile @Nullable LogWriter writer;
 
-    /** Work on a stream. */
-    public interface Operation<T> {
-        T run() throws IOException;
-    }
-
-    /** Work with a stream's writer. */
-    interface WriterOperation<T> {
-        T run(LogWriter writer) throws IOException;
-    }
-
     private LocalLog(StreamFolder folder) {
         this.folder = folder;
     }
@@ -80,11 +72,11 @@ public final class LocalLog {
     }
 
     /** Runs an operation with no writer in any process. Appends in this JVM are refused meanwhile. */
-    public static <T> T withoutWriter(StreamFolder folder, Operation<T> operation) throws IOException {
+    public static <T> T withoutWriter(StreamFolder folder, IoSupplier<T> operation) throws IOException {
         return administer(folder, log -> {
             log.closeWriter();
             try (FileLocks.Lock ignored = folder.lockWriter()) {
-                return operation.run();
+                return operation.get();
             }
         });
     }
@@ -104,7 +96,7 @@ public final class LocalLog {
     }
 
     /** Runs an operation during which this JVM replaces no segment of the stream. A rewrite in progress is abandoned. */
-    public static <T> T withoutRewrites(StreamFolder folder, Operation<T> operation) throws IOException {
+    public static <T> T withoutRewrites(StreamFolder folder, IoSupplier<T> operation) throws IOException {
         LocalLog log = retain(folder);
         log.rewritePauses.incrementAndGet();
         try {
@@ -114,7 +106,7 @@ public final class LocalLog {
                 current.locked("pause the rewriting of", () -> {});
                 current.unlocked("pause the rewriting of", current.rewriter()::finishSwitch);
             }
-            return operation.run();
+            return operation.get();
         } finally {
             log.rewritePauses.decrementAndGet();
             log.release();
@@ -125,13 +117,13 @@ public final class LocalLog {
      * As {@link #withWriter}, for work that takes long. It holds no lock, so senders share the writer meanwhile, and anyone may
      * close it.
      */
-    static <T> T borrowWriter(StreamFolder folder, WriterConfig ifNoneIsOpen, WriterOperation<T> work)
+    static <T> T borrowWriter(StreamFolder folder, WriterConfig ifNoneIsOpen, IoFunction<LogWriter, T> work)
             throws IOException {
         LocalLog log = retain(folder);
         try {
             LogWriter writer = administer(folder, same -> same.lend(ifNoneIsOpen));
             try {
-                return work.run(writer);
+                return work.apply(writer);
             } finally {
                 log.takeBack(writer);
             }
@@ -269,12 +261,12 @@ public final class LocalLog {
         }
     }
 
-    private static <T> T administer(StreamFolder folder, AdminOperation<T> operation) throws IOException {
+    private static <T> T administer(StreamFolder folder, IoFunction<LocalLog, T> operation) throws IOException {
         LocalLog log = retain(folder);
         try {
             log.adminLock.lock();
             try {
-                return operation.run(log);
+                return operation.apply(log);
             } finally {
                 log.adminLock.unlock();
             }
@@ -368,9 +360,5 @@ public final class LocalLog {
             leases.get(0).callbacks().settingsApplied(folder, config.settings);
         }
         return current.configure(config);
-    }
-
-    private interface AdminOperation<T> {
-        T run(LocalLog log) throws IOException;
     }
 }

@@ -1,5 +1,6 @@
 package io.streamlog.internal.disk.log;
 
+import io.streamlog.internal.disk.fs.IoRunnable;
 import io.streamlog.StreamLogException;
 import io.streamlog.internal.disk.dedup.DedupWindow;
 import io.streamlog.internal.disk.fs.Disk;
@@ -74,11 +75,6 @@ public final class LogWriter {
     private boolean released;
     private int idleTicks;
     private int ticks;
-
-    /** A step of the writer's work. */
-    interface Step {
-        void run() throws IOException;
-    }
 
     /** Recovers the stream, after this JVM's last writer if any. The file lock passes to the writer if this returns. */
     LogWriter(LocalLog owner, FileLocks.Lock fileLock, WriterConfig config, @Nullable LogWriter previous)
@@ -243,7 +239,7 @@ public final class LogWriter {
     /** Called four times a second. */
     void tick() {
         AtomicBoolean retentionIsDue = new AtomicBoolean();
-        AtomicReference<DedupWindow.@Nullable Task> dedupCommit = new AtomicReference<>();
+        AtomicReference<@Nullable IoRunnable> dedupCommit = new AtomicReference<>();
         locked("maintain", () -> {
             idleTicks++;
             if (idleTicks <= TICKS_UNTIL_IDLE || idleTicks % TICKS_BETWEEN_IDLE_FILE_CHECKS == 0) {
@@ -264,9 +260,9 @@ public final class LogWriter {
                 checkFilesAreInPlace();
             }
         });
-        DedupWindow.Task commit = dedupCommit.get();
+        IoRunnable commit = dedupCommit.get();
         if (commit != null) {
-            unlocked("record the ids of", commit::run);
+            unlocked("record the ids of", commit);
         }
         if (retentionIsDue.get()) {
             applyRetention();
@@ -369,7 +365,7 @@ public final class LogWriter {
     }
 
     /** Runs a step under the append lock, unless the writer has closed. */
-    void locked(String verb, Step step) {
+    void locked(String verb, IoRunnable step) {
         boolean handled = false;
         lock.lock();
         try {
@@ -405,7 +401,7 @@ public final class LogWriter {
     }
 
     /** Runs maintenance outside the append lock. A close can overtake it, and its I/O failures then mean nothing. */
-    void unlocked(String verb, Step step) {
+    void unlocked(String verb, IoRunnable step) {
         try {
             if (!closed) {
                 step.run();

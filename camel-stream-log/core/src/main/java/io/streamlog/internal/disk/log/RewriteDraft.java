@@ -1,5 +1,6 @@
 package io.streamlog.internal.disk.log;
 
+import io.streamlog.internal.disk.fs.IoSupplier;
 import io.streamlog.internal.disk.fs.Disk;
 import io.streamlog.internal.disk.fs.DiskFile;
 import io.streamlog.internal.disk.fs.NoSpaceException;
@@ -78,9 +79,9 @@ final class RewriteDraft implements Closeable {
     }
 
     /** Runs a step that {@link #close} waits for, and after which it refuses all others. */
-    synchronized <T> T whileOpen(LocalLog.Operation<T> step) throws IOException {
+    synchronized <T> T whileOpen(IoSupplier<T> step) throws IOException {
         requireOpen();
-        return step.run();
+        return step.get();
     }
 
     /** Keeps the blocks of the file that is to be replaced, since freeing them in the rename would hold up the senders. */

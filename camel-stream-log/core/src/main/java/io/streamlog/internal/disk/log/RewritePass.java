@@ -1,5 +1,6 @@
 package io.streamlog.internal.disk.log;
 
+import io.streamlog.internal.disk.fs.IoConsumer;
 import io.streamlog.StreamSettings;
 import io.streamlog.internal.disk.compaction.RecordFilter;
 import io.streamlog.internal.disk.compaction.Rewrites;
@@ -43,10 +44,6 @@ final class RewritePass implements Rewrites {
         WHOLE,
         DELETED,
         DAMAGED
-    }
-
-    private interface RecordSink {
-        void accept(RecordView record) throws IOException;
     }
 
     /** Takes the operator's command that it works for, if any. */
@@ -194,7 +191,7 @@ final class RewritePass implements Rewrites {
         }
     }
 
-    private Outcome read(SegmentMetadata segment, RecordSink sink) throws IOException {
+    private Outcome read(SegmentMetadata segment, IoConsumer<RecordView> sink) throws IOException {
         requireWanted();
         if (isDamaged(segment)) {
             return Outcome.DAMAGED;
@@ -234,10 +231,10 @@ final class RewritePass implements Rewrites {
     }
 
     private final class Reader implements SegmentScan.Visitor {
-        private final RecordSink sink;
+        private final IoConsumer<RecordView> sink;
         private boolean damaged;
 
-        Reader(RecordSink sink) {
+        Reader(IoConsumer<RecordView> sink) {
             this.sink = sink;
         }
 

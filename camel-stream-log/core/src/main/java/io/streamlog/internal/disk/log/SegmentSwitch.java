@@ -1,5 +1,6 @@
 package io.streamlog.internal.disk.log;
 
+import io.streamlog.internal.disk.fs.IoRunnable;
 import io.streamlog.internal.disk.fs.DiskErrors;
 import io.streamlog.internal.disk.fs.FileInUseException;
 import io.streamlog.internal.disk.fs.FileLocks;
@@ -55,7 +56,7 @@ final class SegmentSwitch {
      * @return false if some of the run has been deleted, and nothing was switched
      */
     boolean replace(
-            List<SegmentMetadata> run, SegmentMetadata packed, RewriteDraft draft, Duration wait, LogWriter.Step check)
+            List<SegmentMetadata> run, SegmentMetadata packed, RewriteDraft draft, Duration wait, IoRunnable check)
             throws IOException {
         // Release 0.1.0 must refuse the stream before it could meet a packed file.
         if (!state.state().packed()) {
@@ -104,7 +105,7 @@ final class SegmentSwitch {
 
     /** Returns false if the maintenance lock is held. */
     private boolean tryReplace(
-            List<SegmentMetadata> run, SegmentMetadata packed, RewriteDraft draft, LogWriter.Step check)
+            List<SegmentMetadata> run, SegmentMetadata packed, RewriteDraft draft, IoRunnable check)
             throws IOException {
         switched = false;
         // A sender that needs what is consumed deleted then waits for the switch, rather than be refused for the file
@@ -153,13 +154,13 @@ final class SegmentSwitch {
         switched = true;
     }
 
-    private void unlessRefused(LogWriter.Step step) throws IOException {
+    private void unlessRefused(IoRunnable step) throws IOException {
         refusal = null;
         writer.unlocked(VERB, () -> noteRefusal(step));
         throwIfRefused();
     }
 
-    private void noteRefusal(LogWriter.Step step) throws IOException {
+    private void noteRefusal(IoRunnable step) throws IOException {
         try {
             step.run();
         } catch (RewriteAbandonedException | FileInUseException | NoSpaceException e) {

@@ -1,5 +1,6 @@
 package io.streamlog.internal.disk.offsets;
 
+import io.streamlog.internal.disk.fs.IoSupplier;
 import io.streamlog.Io;
 import io.streamlog.StreamLogException;
 import io.streamlog.internal.disk.fs.Disk;
@@ -66,7 +67,7 @@ public final class DiskOffsetLease implements OffsetLease {
      * Runs the final switch of a move while these leases on its stream commit nothing, and then has them follow. A position
      * committed after it was copied would be lost if the process died before following.
      */
-    public static <T> T pauseDuring(Set<DiskOffsetLease> leases, String stream, LocalLog.Operation<T> switchOver)
+    public static <T> T pauseDuring(Set<DiskOffsetLease> leases, String stream, IoSupplier<T> switchOver)
             throws IOException {
         List<DiskOffsetLease> paused = leases.stream()
                 .filter(lease -> lease.locator.name().equals(stream))
@@ -77,7 +78,7 @@ public final class DiskOffsetLease implements OffsetLease {
                 paused.get(locked).lock.lock();
             }
             try {
-                return switchOver.run();
+                return switchOver.get();
             } finally {
                 paused.forEach(DiskOffsetLease::followOrWarn);
             }

@@ -1,5 +1,6 @@
 package io.streamlog.internal.disk.segment;
 
+import io.streamlog.internal.disk.fs.IoConsumer;
 import java.util.Objects;
 import io.streamlog.StreamSettings;
 import io.streamlog.internal.disk.chronicle.QueueLayout;
@@ -36,11 +37,6 @@ public final class ActiveSegment {
     private long firstTimestamp;
     private long lastTimestamp;
     private long dataEnd;
-
-    /** Closes something, now or soon. */
-    public interface Releaser {
-        void release(Closeable remains) throws IOException;
-    }
 
     private ActiveSegment(SegmentFolder folder, SegmentHeader header, SegmentMetadata metadata) {
         this.folder = folder;
@@ -167,8 +163,8 @@ public final class ActiveSegment {
      * Closes the segment for good, without forcing it, and hands over the file, which may be slow to close. It succeeds on a
      * full disk: a scan stands in for a summary that found no room, until the next recovery writes it.
      */
-    public SegmentMetadata seal(Releaser releaser) throws IOException {
-        closeFile(releaser);
+    public SegmentMetadata seal(IoConsumer<Closeable> closer) throws IOException {
+        closeFile(closer);
         SegmentMetadata metadata = metadata();
         incomplete |= !tryWrite(SegmentSummary.sealed(header, metadata));
         return metadata;
@@ -194,14 +190,14 @@ public final class ActiveSegment {
         }
     }
 
-    private void closeFile(Releaser releaser) throws IOException {
+    private void closeFile(IoConsumer<Closeable> closer) throws IOException {
         SegmentFile open = file;
         if (open != null) {
             if (endsInPartialBatch) {
                 open.erase(dataEnd, metadata().fileLength());
             }
             incomplete |= !open.endAt(metadata().fileLength());
-            releaser.release(open::abandon);
+            closer.accept(open::abandon);
             file = null;
         }
     }

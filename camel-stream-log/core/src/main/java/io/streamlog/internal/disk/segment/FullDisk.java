@@ -1,5 +1,6 @@
 package io.streamlog.internal.disk.segment;
 
+import io.streamlog.internal.disk.fs.IoRunnable;
 import io.streamlog.StreamSettings;
 import io.streamlog.internal.disk.fs.Disk;
 import io.streamlog.internal.disk.fs.DiskErrors;
@@ -10,15 +11,10 @@ import java.nio.file.Path;
 
 /** For a full disk that copies on write, where even overwriting needs a block and so no reservation holds. */
 public final class FullDisk {
-    /** A change to a file. */
-    public interface Step {
-        void run() throws IOException;
-    }
-
     private FullDisk() {}
 
     /** Runs a step that the stream is sound without. Returns false if the disk had no room for it. */
-    public static boolean unlessFull(Path place, Step step) throws IOException {
+    public static boolean unlessFull(Path place, IoRunnable step) throws IOException {
         try {
             step.run();
             return true;

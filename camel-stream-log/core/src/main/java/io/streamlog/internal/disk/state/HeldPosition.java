@@ -1,5 +1,6 @@
 package io.streamlog.internal.disk.state;
 
+import io.streamlog.internal.disk.fs.IoSupplier;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.streamlog.Io;
@@ -53,11 +54,6 @@ public final class HeldPosition implements AutoCloseable {
     private byte[] metadata;
     private volatile boolean deferred;
 
-    /** Supplies the position to start from, once the name is held. */
-    public interface Start {
-        LogPosition get() throws IOException;
-    }
-
     private HeldPosition(StreamFolder stream, String consumer, FileLocks.Lock lock, LogPosition start, byte[] metadata, boolean mapped)
             throws IOException {
         PositionFiles positions = new PositionFiles(stream);
@@ -84,8 +80,8 @@ public final class HeldPosition implements AutoCloseable {
         Descriptors.countPinned(descriptors);
     }
 
-    /** Takes a consumer name, or returns null if it is held. */
-    public static @Nullable HeldPosition tryHold(StreamFolder stream, String consumer, Io io, Start start)
+    /** Takes a consumer name and only then asks for the position to start from. Returns null if the name is held. */
+    public static @Nullable HeldPosition tryHold(StreamFolder stream, String consumer, Io io, IoSupplier<LogPosition> start)
             throws IOException {
         return tryHold(stream, consumer, io, start, null);
     }
@@ -96,7 +92,7 @@ public final class HeldPosition implements AutoCloseable {
     }
 
     private static @Nullable HeldPosition tryHold(
-            StreamFolder stream, String consumer, Io io, Start start, byte @Nullable [] newMetadata) throws IOException {
+            StreamFolder stream, String consumer, Io io, IoSupplier<LogPosition> start, byte @Nullable [] newMetadata) throws IOException {
         FileLocks.Lock lock = stream.tryLockConsumer(consumer, Duration.ZERO);
         if (lock == null) {
             return null;

@@ -1,5 +1,6 @@
 package io.streamlog.internal.disk.state;
 
+import io.streamlog.internal.disk.fs.IoFunction;
 import io.streamlog.StreamLogException;
 import java.io.IOException;
 import java.nio.file.NoSuchFileException;
@@ -51,8 +52,8 @@ public interface StreamLocator {
     }
 
     /** As {@link #withFolder(String, Operation)}, creating the stream if need be. */
-    default <T> T withCreatedFolder(String verb, FolderOperation<T> operation) {
-        return withFolder(verb, true, folder -> operation.run(Objects.requireNonNull(folder)));
+    default <T> T withCreatedFolder(String verb, IoFunction<StreamFolder, T> operation) {
+        return withFolder(verb, true, folder -> operation.apply(Objects.requireNonNull(folder)));
     }
 
     /** Tells a stream that has lost its state file from a disk that has failed. */
@@ -62,11 +63,6 @@ public interface StreamLocator {
             throw StateFile.damaged(folder, "is missing");
         }
         return missing;
-    }
-
-    /** Work on the folder of a stream that exists. */
-    interface FolderOperation<T> {
-        T run(StreamFolder folder) throws IOException;
     }
 
     /** Work on a folder, which is null if the stream has not been created. */
