@@ -1,5 +1,6 @@
 package io.streamlog.internal.disk.admin;
 
+import io.streamlog.internal.disk.fs.IoSupplier;
 import io.streamlog.internal.disk.fs.IoFunction;
 import io.streamlog.CompactResult;
 import io.streamlog.DirectoryInfo;
@@ -171,28 +172,12 @@ public final class DiskAdmin implements StreamAdmin {
 
     @Override
     public Inspection repair(String stream, Progress progress) {
-        return on(stream, "repair", folder -> {
-            try (FileLocks.Lock ignored = folder.lockMove()) {
-                return LocalLog.withoutWriter(folder, () -> {
-                    try (FileLocks.Lock alsoIgnored = folder.lockMaintenance()) {
-                        return new Repairer(folder).repair(progress);
-                    }
-                });
-            }
-        });
+        return onExclusive(stream, "repair", folder -> new Repairer(folder).repair(progress));
     }
 
     @Override
     public long resetTime(String stream, Progress progress) {
-        return on(stream, "reset the time of", folder -> {
-            try (FileLocks.Lock ignored = folder.lockMove()) {
-                return LocalLog.withoutWriter(folder, () -> {
-                    try (FileLocks.Lock alsoIgnored = folder.lockMaintenance()) {
-                        return new TimestampResetter(folder, clock.millis()).reset(progress);
-                    }
-                });
-            }
-        });
+        return onExclusive(stream, "reset the time of", folder -> new TimestampResetter(folder, clock.millis()).reset(progress));
     }
 
     @Override
@@ -204,19 +189,14 @@ public final class DiskAdmin implements StreamAdmin {
     public void delete(String stream) {
         on(stream, "delete", folder -> {
             StreamRemover.removeLeftovers(directories, folder);
-            List<FileLocks.Lock> locks = new ArrayList<>();
-            try {
-                locks.add(folder.lockMove());
-                for (String consumer : new PositionFiles(folder).names()) {
-                    locks.add(HeldPosition.lockStopped(folder, consumer));
-                }
-                LinkedFolder linked = new LinkedFolder(directories, folder, "delete");
-                for (Path hidden : LocalLog.withoutWriter(folder, linked::remove)) {
-                    Disk.deleteLeftover(hidden);
-                }
-                return folder;
-            } finally {
-                locks.forEach(FileLocks.Lock::close);
+            try (FileLocks.Lock ignored = folder.lockMove()) {
+                return withoutConsumers(folder, () -> {
+                    LinkedFolder linked = new LinkedFolder(directories, folder, "delete");
+                    for (Path hidden : LocalLog.withoutWriter(folder, linked::remove)) {
+                        Disk.deleteLeftover(hidden);
+                    }
+                    return folder;
+                });
             }
         });
     }
@@ -237,22 +217,34 @@ public final class DiskAdmin implements StreamAdmin {
 
     /** See {@link CascadingAdmin#whileStopped}. */
     <T> T whileStopped(String stream, Supplier<T> task) {
-        return on(stream, "lock", folder -> {
-            List<FileLocks.Lock> locks = new ArrayList<>();
-            try {
-                locks.add(folder.lockMove());
+        // The maintenance lock keeps out a new consumer.
+        return onExclusive(stream, "lock", folder -> withoutConsumers(folder, task::get));
+    }
+
+    /** Runs an operation while no process can write, trim or move the stream. */
+    private <T> T onExclusive(String stream, String verb, IoFunction<StreamFolder, T> operation) {
+        return on(stream, verb, folder -> {
+            try (FileLocks.Lock ignored = folder.lockMove()) {
                 return LocalLog.withoutWriter(folder, () -> {
-                    // Before the consumers are listed, since it keeps out a new one.
-                    locks.add(folder.lockMaintenance());
-                    for (String consumer : new PositionFiles(folder).names()) {
-                        locks.add(HeldPosition.lockStopped(folder, consumer));
+                    try (FileLocks.Lock alsoIgnored = folder.lockMaintenance()) {
+                        return operation.apply(folder);
                     }
-                    return task.get();
                 });
-            } finally {
-                locks.forEach(FileLocks.Lock::close);
             }
         });
+    }
+
+    /** Runs an operation while it holds the name of each consumer that has a position. */
+    private static <T> T withoutConsumers(StreamFolder folder, IoSupplier<T> operation) throws IOException {
+        List<FileLocks.Lock> locks = new ArrayList<>();
+        try {
+            for (String consumer : new PositionFiles(folder).names()) {
+                locks.add(HeldPosition.lockStopped(folder, consumer));
+            }
+            return operation.get();
+        } finally {
+            locks.forEach(FileLocks.Lock::close);
+        }
     }
 
     private <T> T onStopped(String stream, String consumer, IoFunction<StreamFolder, T> operation) {

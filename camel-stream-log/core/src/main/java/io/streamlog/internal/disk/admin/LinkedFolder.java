@@ -29,7 +29,7 @@ final class LinkedFolder {
     private static final List<String> OWN_NAMES =
             List.of(StreamFolder.STATE_FILE, StreamFolder.LOCK_FILE, StreamFolder.CONSUMERS_FOLDER, StreamFolder.DEDUP_FOLDER);
     private static final List<String> OWN_PREFIXES =
-            List.of(SegmentFolder.NEW_PREFIX, SegmentFolder.DELETED_PREFIX, LogRecovery.SET_ASIDE_PREFIX, ".draft-");
+            List.of(SegmentFolder.NEW_PREFIX, SegmentFolder.DELETED_PREFIX, LogRecovery.SET_ASIDE_PREFIX, Disk.DRAFT_PREFIX);
 
     /** Starts the name that a linked folder has between its move and its deletion. */
     private static final String MOVED_PREFIX = ".moved-";
@@ -91,7 +91,7 @@ final class LinkedFolder {
         }
         Disk.forceFolder(stream.path());
         Disk.delete(stream.stateFile());
-        Disk.delete(stream.path().resolve(StreamFolder.LOCK_FILE));
+        Disk.delete(stream.lockFile());
         Disk.forceFolder(stream.path());
         return List.of();
     }

@@ -154,7 +154,7 @@ final class EntryFiles {
         }
         for (String name : names()) {
             long start = SegmentFolder.offsetOf(name);
-            if ((start >= 0 && start < keptFrom) || name.startsWith(".draft-")) {
+            if ((start >= 0 && start < keptFrom) || name.startsWith(Disk.DRAFT_PREFIX)) {
                 FullDisk.unlessFull(folder, () -> Disk.deleteLeftover(folder.resolve(name)));
             }
         }

@@ -23,8 +23,6 @@ import org.jspecify.annotations.Nullable;
  * directory without a marker that another's marker lists is therefore an unmounted disk, not a new one. Thread-safe.
  */
 public final class DataDirectory {
-    static final String MARKER = StreamFolder.DIRECTORY_MARKER;
-
     private static final int LARGEST_MARKER = 64 << 10;
 
     private final Path path;
@@ -99,7 +97,7 @@ public final class DataDirectory {
         if (Disk.exists(path) && (!Files.isDirectory(path) || !Files.isReadable(path))) {
             throw new IOException(path + (Files.isDirectory(path) ? " is not readable" : " is not a directory"));
         }
-        boolean inUse = Disk.exists(path.resolve(MARKER)) || !streams().isEmpty();
+        boolean inUse = Disk.exists(path.resolve(StreamFolder.DIRECTORY_MARKER)) || !streams().isEmpty();
         if (inUse) {
             seenInUse = true;
         }
@@ -112,7 +110,7 @@ public final class DataDirectory {
 
     Set<String> siblings() throws IOException {
         try {
-            String text = new String(Disk.read(path.resolve(MARKER), 0, LARGEST_MARKER), UTF_8);
+            String text = new String(Disk.read(path.resolve(StreamFolder.DIRECTORY_MARKER), 0, LARGEST_MARKER), UTF_8);
             return new TreeSet<>(text.lines().filter(line -> !line.isBlank()).toList());
         } catch (NoSuchFileException e) {
             return new TreeSet<>();
@@ -124,7 +122,7 @@ public final class DataDirectory {
         Disk.ensureFolder(path, model);
         Set<String> listed = siblings();
         if (listed.addAll(together.stream().map(DataDirectory::markerLine).toList())) {
-            Disk.publish(path.resolve(MARKER), (String.join("\n", listed) + "\n").getBytes(UTF_8));
+            Disk.publish(path.resolve(StreamFolder.DIRECTORY_MARKER), (String.join("\n", listed) + "\n").getBytes(UTF_8));
         }
         seenInUse = true;
     }
@@ -140,10 +138,5 @@ public final class DataDirectory {
 
     private String markerLine() {
         return path.toString().replace("\n", "\\n").replace("\r", "\\r");
-    }
-
-    /** Returns the directory, or while it does not exist the nearest folder above it, which is on the same disk. */
-    public Path nearestExisting() {
-        return Links.nearestExisting(path);
     }
 }

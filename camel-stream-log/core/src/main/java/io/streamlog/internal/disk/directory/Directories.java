@@ -1,5 +1,6 @@
 package io.streamlog.internal.disk.directory;
 
+import io.streamlog.internal.disk.state.StreamFolder;
 import io.streamlog.DirectoryInfo;
 import io.streamlog.DirectoryInfo.State;
 import io.streamlog.DiskFailedException;
@@ -91,7 +92,7 @@ public final class Directories {
         if (problem != null) {
             return new DirectoryInfo(directory.path(), State.OFFLINE, 0, 0, problem);
         }
-        Path existing = directory.nearestExisting();
+        Path existing = Links.nearestExisting(directory.path());
         File disk = existing.toFile();
         long free = disk.getUsableSpace();
         long total = disk.getTotalSpace();
@@ -129,7 +130,7 @@ public final class Directories {
                 "Stream '" + stream + "' may be in the data directory " + directory.path() + ", which is offline: "
                         + problem + ". It is not created elsewhere meanwhile, and resumes when the directory is back."
                         + " If the disk is gone for good, stop naming the directory, or create it with an empty file "
-                        + DataDirectory.MARKER + " inside.",
+                        + StreamFolder.DIRECTORY_MARKER + " inside.",
                 cause);
     }
 

@@ -36,6 +36,10 @@ import org.slf4j.LoggerFactory;
 public final class Disk {
     public static final int PAGE = 4096;
 
+    /** Starts the name of a small file until {@link #publish} has written all of it. */
+    public static final String DRAFT_PREFIX = ".draft-";
+
+
     private static final Logger LOG = LoggerFactory.getLogger(Disk.class);
     private static final boolean POSIX = !Platform.WINDOWS
             && FileSystems.getDefault().supportedFileAttributeViews().contains("posix");
@@ -126,7 +130,7 @@ public final class Disk {
 
     /** Creates or replaces a small file durably, so that it is seen whole or not at all. */
     public static void publish(Path file, byte[] content) throws IOException {
-        Path draft = hiddenIn(parentOf(file), ".draft-");
+        Path draft = hiddenIn(parentOf(file), DRAFT_PREFIX);
         try {
             try (DiskFile out = createFile(draft)) {
                 out.write(0, content, content.length);

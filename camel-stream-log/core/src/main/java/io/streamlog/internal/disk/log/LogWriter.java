@@ -471,7 +471,7 @@ public final class LogWriter {
     void checkFilesAreInPlace() throws IOException {
         if (!fileLock.isInPlace()) {
             throw new NoSuchFileException(
-                    stream.path().resolve(StreamFolder.LOCK_FILE).toString());
+                    stream.lockFile().toString());
         }
         ActiveSegment active = segments.active();
         if (active != null && !active.folder().hasData()) {

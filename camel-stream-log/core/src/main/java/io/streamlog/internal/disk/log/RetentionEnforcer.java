@@ -324,8 +324,7 @@ final class RetentionEnforcer {
         for (SegmentMetadata segment : segments.sealed()) {
             droppable += segment.nextOffset() < tail.nextOffset() ? segment.diskBytes() : 0;
         }
-        return SegmentFile.hasRoomFor(
-                SegmentFile.bytesToStartWith(batchLength) - droppable, stream.path(), writer.config().settings);
+        return FullDisk.hasRoomFor(stream.path(), SegmentFile.bytesToStartWith(batchLength) - droppable, writer.config().settings);
     }
 
     private boolean refreshFreeSpace() {

@@ -1,5 +1,6 @@
 package io.streamlog.internal.disk.log;
 
+import io.streamlog.internal.disk.segment.FullDisk;
 import io.streamlog.Io;
 import io.streamlog.StreamSettings;
 import io.streamlog.internal.disk.chronicle.QueueLayout;
@@ -181,7 +182,7 @@ final class SegmentPreallocator {
 
     /** On a tight disk, space that is freed late could make another stream refuse or drop messages. */
     private boolean hasSpaceToSpare(WriterConfig config) {
-        return SegmentFile.hasRoomFor(DeferredCloser.MAX_ITEMS * config.segmentBytes, stream.path(), config.settings);
+        return FullDisk.hasRoomFor(stream.path(), DeferredCloser.MAX_ITEMS * config.segmentBytes, config.settings);
     }
 
     private @Nullable SegmentFile takeSpare() {

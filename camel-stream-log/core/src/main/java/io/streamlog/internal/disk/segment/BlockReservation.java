@@ -50,21 +50,6 @@ final class BlockReservation implements Closeable {
         this.length = length;
     }
 
-    /** Throws what a full disk would, unless {@code bytes} can be taken without going below {@code min-free-bytes}. */
-    static void checkFreeSpace(Path stream, long bytes, StreamSettings settings) throws IOException {
-        File disk = stream.toFile();
-        long total = disk.getTotalSpace();
-        if (total == 0 && !Disk.exists(stream)) {
-            throw new NoSuchFileException(stream.toString());
-        }
-        long free = disk.getUsableSpace();
-        long least = settings.minFreeBytes(total);
-        if (total > 0 && free - bytes < least) {
-            throw new NoSpaceException("No space left above min-free-bytes (" + Sizes.format(least) + "): "
-                    + Sizes.format(free) + " is free and " + Sizes.format(bytes) + " is needed");
-        }
-    }
-
     static long largestStep(StreamSettings settings) {
         return Math.min(LARGEST_STEP, settings.segmentBytes() / 8);
     }
@@ -100,7 +85,7 @@ final class BlockReservation implements Closeable {
 
     /** Throws what a full disk would, unless the file can grow to this length without going below {@code min-free-bytes}. */
     void checkFreeSpaceUpTo(long needed, StreamSettings settings) throws IOException {
-        checkFreeSpace(stream, Disk.wholePages(needed) - length, settings);
+        FullDisk.checkFreeSpace(stream, Disk.wholePages(needed) - length, settings);
     }
 
     /**
@@ -153,7 +138,7 @@ final class BlockReservation implements Closeable {
         long step = Math.max(SMALLEST_STEP, Math.min(length, largestStep(settings)));
         long target = Disk.wholePages(Math.max(needed, Math.min(length + step, settings.segmentBytes())));
         requireLength(length);
-        checkFreeSpace(stream, target - length, settings);
+        FullDisk.checkFreeSpace(stream, target - length, settings);
         try {
             // The kernel sizes its pages by the write. Small ones make each flush cheaper, large ones each append.
             file.zero(length, target, settings.sync() == Sync.ALWAYS ? Disk.PAGE : LARGEST_STEP);

@@ -1,5 +1,8 @@
 package io.streamlog.internal.disk.segment;
 
+import io.streamlog.internal.text.Sizes;
+import java.nio.file.NoSuchFileException;
+import java.io.File;
 import io.streamlog.internal.disk.fs.IoRunnable;
 import io.streamlog.StreamSettings;
 import io.streamlog.internal.disk.fs.Disk;
@@ -9,7 +12,10 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 
-/** For a full disk that copies on write, where even overwriting needs a block and so no reservation holds. */
+/**
+ * Checks the free space before a write, and handles a write that finds none. On a disk that copies on write even overwriting
+ * needs a block, so no reservation holds.
+ */
 public final class FullDisk {
     private FullDisk() {}
 
@@ -32,7 +38,27 @@ public final class FullDisk {
 
     /** Throws {@link NoSpaceException} unless {@code bytes} can be taken without going below {@code min-free-bytes}. */
     public static void checkFreeSpace(Path place, long bytes, StreamSettings settings) throws IOException {
-        BlockReservation.checkFreeSpace(place, bytes, settings);
+        File disk = place.toFile();
+        long total = disk.getTotalSpace();
+        if (total == 0 && !Disk.exists(place)) {
+            throw new NoSuchFileException(place.toString());
+        }
+        long free = disk.getUsableSpace();
+        long least = settings.minFreeBytes(total);
+        if (total > 0 && free - bytes < least) {
+            throw new NoSpaceException("No space left above min-free-bytes (" + Sizes.format(least) + "): "
+                    + Sizes.format(free) + " is free and " + Sizes.format(bytes) + " is needed");
+        }
+    }
+
+    /** Returns whether {@link #checkFreeSpace} would pass. */
+    public static boolean hasRoomFor(Path place, long bytes, StreamSettings settings) {
+        try {
+            checkFreeSpace(place, bytes, settings);
+            return true;
+        } catch (IOException full) {
+            return false;
+        }
     }
 
     /** Returns a failure that has stored nothing: as a {@link NoSpaceException} if the disk is full, or else as it is. */

@@ -70,7 +70,7 @@ public final class SegmentFile {
 
     private static SegmentFile tryPrepare(Path stream, SegmentHeader header, int firstRecord, StreamSettings settings)
             throws IOException {
-        BlockReservation.checkFreeSpace(stream, bytesToStartWith(firstRecord), settings);
+        FullDisk.checkFreeSpace(stream, bytesToStartWith(firstRecord), settings);
         boolean mapped = IoSelector.select(settings.io(), stream).isMapped();
         Path folder = Disk.hiddenIn(stream, SegmentFolder.NEW_PREFIX);
         DiskFile data = null;
@@ -149,19 +149,8 @@ public final class SegmentFile {
 
     /** Returns whether the disk has room for a new segment, or for the next step of an old one. */
     public static boolean hasRoom(Path stream, StreamSettings settings) {
-        return hasRoomFor(
-                Math.max(SegmentMetadata.diskBytes(2 * FIRST_RESERVATION), BlockReservation.largestStep(settings)),
-                stream,
-                settings);
-    }
-
-    public static boolean hasRoomFor(long bytes, Path stream, StreamSettings settings) {
-        try {
-            BlockReservation.checkFreeSpace(stream, bytes, settings);
-            return true;
-        } catch (IOException full) {
-            return false;
-        }
+        long bytes = Math.max(SegmentMetadata.diskBytes(2 * FIRST_RESERVATION), BlockReservation.largestStep(settings));
+        return FullDisk.hasRoomFor(stream, bytes, settings);
     }
 
     /** Returns the disk space that a segment takes once a record is appended at {@code dataEnd}. */
