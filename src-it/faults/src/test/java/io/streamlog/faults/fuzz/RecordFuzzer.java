@@ -1,5 +1,7 @@
 package io.streamlog.faults.fuzz;
 
+import io.streamlog.internal.codec.DedupIds;
+import io.streamlog.internal.codec.EncodedMessage;
 import io.streamlog.HeaderFilter;
 import io.streamlog.Message;
 import io.streamlog.StoredMessage;
@@ -38,7 +40,7 @@ public final class RecordFuzzer {
         Message copy = Message.of(message.key(), message.headers(), message.body())
                 .withCharset(message.charset())
                 .withAttachments(message.attachments());
-        NewRecord record = NewRecord.of(copy, 1 << 24, "limit");
+        NewRecord record = NewRecord.of(EncodedMessage.of(copy, DedupIds.NONE, null, RecordFormat.CONTENT_AT, 1 << 24, "limit"));
         return ByteBuffer.allocate(record.length() - RecordFormat.CONTENT_AT)
                 .put(record.head(), RecordFormat.CONTENT_AT, record.headLength() - RecordFormat.CONTENT_AT)
                 .put(record.tail())

@@ -14,8 +14,9 @@ import org.jspecify.annotations.Nullable;
  * mapped, oldest first, and merges those that have become small.
  *
  * <p>Every decision rests on the segments' own marks, each of which is true by itself. So a pass can end after any switch.
+ * Each writer has one, which one thread uses at a time.
  */
-public final class Compactor implements CompactionPolicy {
+public final class Compactor {
     private static final long MAX_MAP_BYTES = 256 << 20;
     private static final int LEAST_KEYS = 10_000;
 
@@ -33,16 +34,15 @@ public final class Compactor implements CompactionPolicy {
                 RESERVED_IN_JVM);
     }
 
-    Compactor(int maxKeys) {
-        this(maxKeys, new AtomicInteger());
-    }
-
     Compactor(int maxKeys, AtomicInteger reservedKeys) {
         this.maxKeys = maxKeys;
         this.reservedKeys = reservedKeys;
     }
 
-    @Override
+    /**
+     * Returns the time from which a pass has work, or {@link Long#MAX_VALUE}. It is asked on the timer, outside the append
+     * lock and never during a pass. A pass that ends must make the answer later, or it is repeated at every tick.
+     */
     public long dueMillis(Rewrites stream) throws IOException {
         long due = CompactionSchedule.NEVER;
         for (Section section : sectionsOf(stream)) {
@@ -51,7 +51,12 @@ public final class Compactor implements CompactionPolicy {
         return due;
     }
 
-    @Override
+    /**
+     * Makes one pass. Any call on {@code stream} may throw to abandon it, and what it has switched by then stays.
+     *
+     * @param exhaustive whether an operator waits for all that can go now, however little that is
+     * @return whether another pass would get further at once; an exhaustive run repeats until none would
+     */
     public boolean pass(Rewrites stream, boolean exhaustive) throws IOException {
         schedule.passBegins(stream.nowMillis());
         boolean more = false;

@@ -10,7 +10,7 @@ import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What the rewriter offers a {@link CompactionPolicy}. A method throws an {@link IOException} to abandon the pass: if the writer
+ * What the rewriter offers the {@link Compactor}. A method throws an {@link IOException} to abandon the pass: if the writer
  * has closed, the options have changed, or the disk is full. Retention may delete the oldest segments during a pass.
  */
 public interface Rewrites {

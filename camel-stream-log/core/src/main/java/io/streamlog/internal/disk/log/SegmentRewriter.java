@@ -3,7 +3,6 @@ package io.streamlog.internal.disk.log;
 import io.streamlog.StreamLockedException;
 import io.streamlog.StreamSettings;
 import io.streamlog.internal.concurrent.HeapHeadroom;
-import io.streamlog.internal.disk.compaction.CompactionPolicy;
 import io.streamlog.internal.disk.compaction.Compactor;
 import io.streamlog.internal.disk.fs.Disk;
 import io.streamlog.internal.disk.fs.DiskErrors;
@@ -51,7 +50,7 @@ final class SegmentRewriter implements Runnable {
     private final RetentionEnforcer retention;
     private final SegmentSwitch segmentSwitch;
     private final CoalescingTask flushAndLook;
-    private final CompactionPolicy policy = new Compactor();
+    private final Compactor compactor = new Compactor();
     private final Set<Long> damaged = ConcurrentHashMap.newKeySet();
     /** Held for a whole pass. Only an operator's command waits for it, and the background then gives way. */
     private final ReentrantLock working = new ReentrantLock();
@@ -160,7 +159,7 @@ final class SegmentRewriter implements Runnable {
                 // The command has flushed, so only a full disk that copies on write leads here.
                 throw new NoSpaceException("No space left to record the flush");
             }
-            while (pass.settings().compact() && policy.pass(pass, true)) {
+            while (pass.settings().compact() && compactor.pass(pass, true)) {
                 // Each pass gets further.
             }
             for (SegmentMetadata segment : pass.segments()) {
@@ -274,7 +273,7 @@ final class SegmentRewriter implements Runnable {
         if (!toCompress(ready, pass.settings()).isEmpty()) {
             dueMillis = Long.MIN_VALUE;
         } else {
-            dueMillis = pass.settings().compact() ? policy.dueMillis(pass) : Long.MAX_VALUE;
+            dueMillis = pass.settings().compact() ? compactor.dueMillis(pass) : Long.MAX_VALUE;
         }
         examinedUntil = endOf(ready);
         return dueMillis <= pass.nowMillis();
@@ -287,10 +286,10 @@ final class SegmentRewriter implements Runnable {
         }
         long endBefore = endOf(pass.segments());
         boolean more = false;
-        if (pass.settings().compact() && policy.dueMillis(pass) <= pass.nowMillis()) {
+        if (pass.settings().compact() && compactor.dueMillis(pass) <= pass.nowMillis()) {
             // Before the pass reads all that is new, only to find no room.
             FullDisk.checkFreeSpace(stream.path(), Disk.PAGE, pass.settings());
-            more = policy.pass(pass, false);
+            more = compactor.pass(pass, false);
         }
         List<SegmentMetadata> plain = toCompress(pass.segments(), pass.settings());
         if (!plain.isEmpty()) {

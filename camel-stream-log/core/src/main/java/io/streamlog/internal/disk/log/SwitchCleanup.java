@@ -75,13 +75,12 @@ final class SwitchCleanup {
         }
     }
 
-    /** As {@link #finish}, but leaves what another program keeps open for later. Returns whether all is done. */
-    boolean tryFinish() throws IOException {
+    /** As {@link #finish}, but leaves what another program keeps open for later. */
+    void tryFinish() throws IOException {
         try {
             finish();
-            return true;
         } catch (FileInUseException e) {
-            return false;
+            // The next switch, deletion or recovery tries again.
         }
     }
 

@@ -145,11 +145,6 @@ public final class LogCursor {
         deletions.accept();
     }
 
-    /** Returns the epoch in which the record that {@link #peek} returned was written. */
-    public long epochOfRecord() {
-        return sourceEpoch;
-    }
-
     /** Returns what the file that {@link #peek} last read says of itself, or null unless it is packed. */
     public @Nullable SegmentMetadata packedSegment() {
         return cursor instanceof PackedCursor packed ? packed.metadata() : null;

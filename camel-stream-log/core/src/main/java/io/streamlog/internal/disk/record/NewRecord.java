@@ -31,16 +31,6 @@ public final class NewRecord {
         head[RecordFormat.FLAGS_AT] = flags;
     }
 
-    /**
-     * Encodes a message that is not part of a batch with an id.
-     *
-     * @param limitName the option that sets {@code limit}, for the error
-     * @throws IllegalArgumentException if it holds a value that cannot be stored, or is larger than the limit
-     */
-    public static NewRecord of(Message message, long limit, String limitName) {
-        return of(EncodedMessage.of(message, DedupIds.of(message, null), null, CONTENT_AT, limit, limitName));
-    }
-
     /** Takes over a message that was encoded with room for the fields before {@link RecordFormat#CONTENT_AT}. */
     public static NewRecord of(EncodedMessage encoded) {
         byte flags = encoded.isExtended() ? RecordFormat.EXTENDED : 0;

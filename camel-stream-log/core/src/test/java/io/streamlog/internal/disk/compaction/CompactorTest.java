@@ -61,7 +61,7 @@ class CompactorTest {
                 stream.repair();
             } else {
                 try {
-                    new Compactor(1 + random.nextInt(30)).pass(stream, false);
+                    new Compactor(1 + random.nextInt(30), new AtomicInteger()).pass(stream, false);
                 } catch (IOException e) {
                     assertThat(e).hasMessage("abandoned");
                 }
@@ -72,7 +72,7 @@ class CompactorTest {
         stream.repair();
         stream.beforeRewrite = check::run;
         stream.now += 1000;
-        exhaust(new Compactor(3), stream);
+        exhaust(new Compactor(3, new AtomicInteger()), stream);
         check.run();
         assertThat(stream.messages()).as("seed %s", seed).hasSameSizeAs(expected.keySet());
         assertThat(compactor.dueMillis(stream)).isEqualTo(Long.MAX_VALUE);
@@ -89,7 +89,7 @@ class CompactorTest {
                 .toList());
         stream.now += 1000;
 
-        exhaust(new Compactor(maxKeys), stream);
+        exhaust(new Compactor(maxKeys, new AtomicInteger()), stream);
 
         assertThat(stream.messages())
                 .extracting(StoredMessage::offset)
@@ -263,7 +263,7 @@ class CompactorTest {
     void afterRunningOutOfHeapItMapsFewerKeys() throws IOException {
         MemoryRewrites stream = new MemoryRewrites(folder, "");
         stream.seal(distinct(0, 15_000, 0));
-        Compactor limited = new Compactor(20_000);
+        Compactor limited = new Compactor(20_000, new AtomicInteger());
         stream.beforeRewrite = () -> {
             throw new OutOfMemoryError();
         };
