@@ -38,6 +38,7 @@ final class LogAppender {
     private final Flusher flusher;
     private final LogSegments segments;
     private final RetentionEnforcer retention;
+    private final CapacityEnforcer capacity;
     private final DedupWindow dedup;
 
     /** Guarded by the append lock. */
@@ -57,6 +58,7 @@ final class LogAppender {
         this.flusher = flusher;
         this.segments = segments;
         this.retention = retention;
+        this.capacity = new CapacityEnforcer(writer, segments, retention);
         this.dedup = dedup;
     }
 
@@ -81,7 +83,7 @@ final class LogAppender {
                 AtomicBoolean freed = new AtomicBoolean();
                 writer.unlocked(
                         "trim",
-                        () -> freed.set(retention.makeRoom(
+                        () -> freed.set(capacity.makeRoom(
                                 full instanceof DiskFullException, firstOffset, pending.batchLength())));
                 if (!freed.get() && tail.firstOffset() == firstOffset && !writer.isClosed()) {
                     throw full;
@@ -93,12 +95,12 @@ final class LogAppender {
     /** Returns whether a small append would find room, in the stream and on its disk. */
     boolean hasRoom() {
         if (writer.config().hasCapacity) {
-            writer.unlocked("trim", () -> retention.makeRoomIfFull(Disk.PAGE));
+            writer.unlocked("trim", () -> capacity.makeRoomIfFull(Disk.PAGE));
         }
         AtomicBoolean room = new AtomicBoolean();
         writer.locked(
                 "check",
-                () -> room.set(retention.exceededLimit(1, Disk.PAGE, true) == null
+                () -> room.set(capacity.exceededLimit(1, Disk.PAGE, true) == null
                         && SegmentFile.hasRoom(stream.path(), writer.config().settings)
                         && dedup.hasRoom()
                         && hasInodes()));
@@ -159,7 +161,7 @@ final class LogAppender {
             return;
         }
         if (config.hasCapacity) {
-            retention.requireCapacity(records, pending.atomic());
+            capacity.requireCapacity(records, pending.atomic());
         }
         RecordBatch batch = pending.atomic() ? pending.link(records) : null;
         if (plan != null) {

@@ -33,7 +33,7 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * Deletes what {@link RetentionPolicy} selects, and makes room when the stream or its disk is full.
+ * Deletes what {@link RetentionPolicy} selects, and warns of what was unread.
  *
  * <p>Deleting by age, size or count needs no file lock, because a trim in another process also deletes oldest first and by
  * renaming. So a suspended process cannot stop it. Deleting what is consumed needs the maintenance lock, so that no position
@@ -45,7 +45,6 @@ final class RetentionEnforcer {
     private static final long BLOCKED_WARNING_NANOS = TimeUnit.SECONDS.toNanos(2);
     private static final long WARNING_INTERVAL_NANOS = TimeUnit.SECONDS.toNanos(10);
     private static final long KEYS_WARNING_INTERVAL_NANOS = TimeUnit.MINUTES.toNanos(1);
-    private static final long REFRESH_INTERVAL_NANOS = TimeUnit.SECONDS.toNanos(1);
     private static final long NOTHING_CONSUMED = -1;
 
     private final LogWriter writer;
@@ -69,8 +68,6 @@ final class RetentionEnforcer {
     private final Map<String, Long> lastWarningNanos = new HashMap<>();
     private long nextKeysWarningNanos = System.nanoTime();
     private boolean postponed;
-    private long refreshedAtOffset = -1;
-    private long refreshedNanos;
 
     RetentionEnforcer(LogWriter writer, LogSegments segments, LogTail tail, StateFile state, Flusher flusher) {
         this.writer = writer;
@@ -118,42 +115,6 @@ final class RetentionEnforcer {
             }
         } finally {
             enforcing.unlock();
-        }
-    }
-
-    /**
-     * Frees or deletes what may go for the sake of a refused append.
-     *
-     * @param firstOffset the first offset before the append, which tells whether another sender has made room since
-     * @param batchLength the length of a refused batch, for which nothing is dropped in vain; or 0
-     * @return whether the disk may have more room; a deletion shows in the first offset instead
-     */
-    boolean makeRoom(boolean diskIsFull, long firstOffset, int batchLength) throws IOException {
-        AtomicBoolean released = new AtomicBoolean();
-        if (diskIsFull) {
-            writer.locked("trim", () -> released.set(segments.preallocator().releaseAll()));
-        }
-        if (!released.get()) {
-            writer.noticeDeletions();
-            enforce(true);
-        }
-        if (!diskIsFull && tail.firstOffset() == firstOffset) {
-            writer.locked("trim", this::sealForCompaction);
-        }
-        if (diskIsFull && !released.get()) {
-            writer.locked("trim", () -> released.set(freeDisk(firstOffset, batchLength)));
-        }
-        if (diskIsFull && (released.get() || tail.firstOffset() > firstOffset)) {
-            ReleaserWatchdog.awaitUnmapping();
-        }
-        return released.get();
-    }
-
-    void makeRoomIfFull(long bytes) throws IOException {
-        AtomicBoolean full = new AtomicBoolean();
-        writer.locked("check", () -> full.set(exceededLimit(1, bytes, true) != null));
-        if (full.get()) {
-            makeRoom(false, tail.firstOffset(), 0);
         }
     }
 
@@ -211,43 +172,6 @@ final class RetentionEnforcer {
         }
     }
 
-    void requireCapacity(Collection<NewRecord> records, boolean atomic) {
-        long bytes = 0;
-        for (NewRecord record : records) {
-            bytes += record.length();
-        }
-        String limit = exceededLimit(records.size(), bytes, atomic || records.size() == 1);
-        if (limit == null) {
-            return;
-        }
-        StreamSettings settings = writer.config().settings;
-        String remedy = settings.deleteConsumed()
-                ? "Room comes back as its named consumers catch up; or trim it, or raise the limit."
-                : "Trim it, raise the limit, or set delete-consumed=true or on-limit=drop-oldest.";
-        throw new StreamFullException(
-                "Stream '" + stream.name() + "' is full: it holds " + Text.count(segments.messages(), "message")
-                        + ", and " + records.size() + " more would exceed " + limit + "="
-                        + settings.stated().get(limit) + ". " + remedy,
-                null);
-    }
-
-    /** Returns the option whose capacity these records would exceed, or null if they fit. */
-    @Nullable
-    String exceededLimit(int count, long bytes, boolean indivisible) {
-        WriterConfig config = writer.config();
-        if (!config.hasCapacity) {
-            return null;
-        }
-        if (segments.messages() + count > config.settings.maxMessages().orElse(Long.MAX_VALUE)) {
-            return "max-messages";
-        }
-        // A message or batch just under max-bytes is legal, and would otherwise never fit beside a segment's overhead.
-        boolean alone = indivisible && segments.messages() == 0;
-        return !alone && segments.bytesWith(bytes) > config.settings.maxBytes().orElse(Long.MAX_VALUE)
-                ? "max-bytes"
-                : null;
-    }
-
     private void plan(long consumed, boolean sealConsumed) throws IOException {
         if (sealConsumed && consumed >= tail.nextOffset()) {
             segments.seal();
@@ -256,15 +180,6 @@ final class RetentionEnforcer {
         postponed = false;
         due = select(consumed);
         dueEmptiesLog = emptiesLog(due);
-    }
-
-    /** A full stream takes no send that would seal its open segment, so what is superseded there would fill it for good. */
-    private void sealForCompaction() throws IOException {
-        WriterConfig config = writer.config();
-        if (config.settings.compact() && config.allowsDeletion && segments.active() != null) {
-            segments.seal();
-            writer.rewriter().onRoll();
-        }
     }
 
     private void deleteDue(long consumed) throws IOException {
@@ -276,61 +191,6 @@ final class RetentionEnforcer {
         // The last segment is the only record of the next offset until the state has caught up with it.
         postponed = emptiesLog(causes) && state.state().flushedOffset() < tail.nextOffset();
         delete(postponed ? causes.subList(0, causes.size() - 1) : causes);
-    }
-
-    /** Returns true if the disk turns out to have more room than it had reported. If not, applies {@code drop-oldest}. */
-    private boolean freeDisk(long firstOffsetBefore, int batchLength) throws IOException {
-        SegmentMetadata oldest = segments.oldestSealed();
-        boolean drops = tail.firstOffset() == firstOffsetBefore
-                && writer.config().allowsDeletion
-                && writer.config().settings.onDiskFull() == OnFull.DROP_OLDEST
-                && !Names.isProtected(stream.name())
-                && oldest != null
-                && oldest.nextOffset() < tail.nextOffset();
-        boolean mayBeStale =
-                tail.firstOffset() != refreshedAtOffset || System.nanoTime() - refreshedNanos > REFRESH_INTERVAL_NANOS;
-        if ((drops || mayBeStale) && refreshFreeSpace()) {
-            return true;
-        }
-        if (drops && (batchLength == 0 || fitsAfterDropping(batchLength))) {
-            delete(Collections.nCopies(segmentsToDrop(), Cause.DISK_FULL));
-            refreshFreeSpace();
-        }
-        return false;
-    }
-
-    /**
-     * Frees as much as the oldest segment took before it was rewritten. With less, the rewriter would never have room, and plain
-     * segments would push out all the packed ones.
-     */
-    private int segmentsToDrop() {
-        WriterConfig config = writer.config();
-        long oldest = Objects.requireNonNull(segments.oldestSealed()).originalBytes();
-        long wanted = config.rewrites ? Math.min(config.segmentBytes, oldest) : 0;
-        int count = 0;
-        for (SegmentMetadata segment : segments.sealed()) {
-            if (count > 0 && (wanted <= 0 || segment.nextOffset() >= tail.nextOffset())) {
-                break;
-            }
-            wanted -= segment.diskBytes();
-            count++;
-        }
-        return count;
-    }
-
-    /** A batch can be larger than its disk, and would then cost the stream all that it holds. */
-    private boolean fitsAfterDropping(int batchLength) {
-        long droppable = 0;
-        for (SegmentMetadata segment : segments.sealed()) {
-            droppable += segment.nextOffset() < tail.nextOffset() ? segment.diskBytes() : 0;
-        }
-        return FullDisk.hasRoomFor(stream.path(), SegmentFile.bytesToStartWith(batchLength) - droppable, writer.config().settings);
-    }
-
-    private boolean refreshFreeSpace() {
-        refreshedAtOffset = tail.firstOffset();
-        refreshedNanos = System.nanoTime();
-        return FullDisk.refreshFreeSpace(stream.path());
     }
 
     private List<Cause> select(long consumed) {
@@ -349,7 +209,8 @@ final class RetentionEnforcer {
         return !causes.isEmpty() && causes.size() == segments.sealed().size() && segments.active() == null;
     }
 
-    private void delete(List<Cause> causes) throws IOException {
+    /** Deletes one of the oldest segments for each cause. */
+    void delete(List<Cause> causes) throws IOException {
         Map<String, Long> consumers = consumers();
         lastWarningNanos.keySet().retainAll(consumers.keySet());
         for (Cause cause : causes) {
