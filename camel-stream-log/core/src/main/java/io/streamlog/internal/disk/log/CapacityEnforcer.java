@@ -25,6 +25,7 @@ final class CapacityEnforcer {
     private static final long REFRESH_INTERVAL_NANOS = TimeUnit.SECONDS.toNanos(1);
 
     private final LogWriter writer;
+    private final WriterGuard guard;
     private final StreamFolder stream;
     private final LogSegments segments;
     private final LogTail tail;
@@ -36,6 +37,7 @@ final class CapacityEnforcer {
 
     CapacityEnforcer(LogWriter writer, LogSegments segments, RetentionEnforcer retention) {
         this.writer = writer;
+        this.guard = writer.guard();
         this.stream = writer.owner().folder();
         this.segments = segments;
         this.tail = writer.tail();
@@ -54,17 +56,17 @@ final class CapacityEnforcer {
     boolean makeRoom(boolean diskIsFull, long firstOffset, int batchLength) throws IOException {
         AtomicBoolean released = new AtomicBoolean();
         if (diskIsFull) {
-            writer.locked("trim", () -> released.set(segments.preallocator().releaseAll()));
+            guard.locked("trim", () -> released.set(segments.preallocator().releaseAll()));
         }
         if (!released.get()) {
             writer.noticeDeletions();
             retention.enforce(true);
         }
         if (!diskIsFull && tail.firstOffset() == firstOffset) {
-            writer.locked("trim", this::sealForCompaction);
+            guard.locked("trim", this::sealForCompaction);
         }
         if (diskIsFull && !released.get()) {
-            writer.locked("trim", () -> released.set(freeDisk(firstOffset, batchLength)));
+            guard.locked("trim", () -> released.set(freeDisk(firstOffset, batchLength)));
         }
         if (diskIsFull && (released.get() || tail.firstOffset() > firstOffset)) {
             ReleaserWatchdog.awaitUnmapping();
@@ -74,7 +76,7 @@ final class CapacityEnforcer {
 
     void makeRoomIfFull(long bytes) throws IOException {
         AtomicBoolean full = new AtomicBoolean();
-        writer.locked("check", () -> full.set(exceededLimit(1, bytes, true) != null));
+        guard.locked("check", () -> full.set(exceededLimit(1, bytes, true) != null));
         if (full.get()) {
             makeRoom(false, tail.firstOffset(), 0);
         }

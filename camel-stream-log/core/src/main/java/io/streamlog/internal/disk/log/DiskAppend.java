@@ -54,7 +54,7 @@ final class DiskAppend implements Appender.Append {
                     return null;
                 }
             } catch (StreamFullException | DiskFullException full) {
-                if (current.hasFailed()) {
+                if (current.guard().hasFailed()) {
                     // The messages may be stored, so only the application can decide to send them again.
                     throw full;
                 }

@@ -103,8 +103,8 @@ public final class LocalLog {
             LogWriter current = log.currentWriter();
             if (current != null) {
                 // Waits for a switch that has passed its last check.
-                current.locked("pause the rewriting of", () -> {});
-                current.unlocked("pause the rewriting of", current.rewriter()::finishSwitch);
+                current.guard().locked("pause the rewriting of", () -> {});
+                current.guard().unlocked("pause the rewriting of", current.rewriter()::finishSwitch);
             }
             return operation.get();
         } finally {
@@ -254,7 +254,7 @@ public final class LocalLog {
         try {
             idle.evict();
         } finally {
-            if (idle.hasFailed()) {
+            if (idle.guard().hasFailed()) {
                 // Its stores may have left the timer meanwhile, and only a recovery can flush the stream now.
                 leases.forEach(each -> each.callbacks().startTicking());
             }
@@ -311,7 +311,7 @@ public final class LocalLog {
     private LogWriter openWriter(WriterConfig config) throws IOException {
         closeWriter();
         LogWriter previous = writer;
-        if (previous != null && previous.hasFailed()) {
+        if (previous != null && previous.guard().hasFailed()) {
             HeapHeadroom.require();
         }
         FileLocks.Lock lock = folder.lockWriter();

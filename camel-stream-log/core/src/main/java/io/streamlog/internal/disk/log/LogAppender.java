@@ -23,7 +23,7 @@ import org.slf4j.LoggerFactory;
 /**
  * The append path of a {@link LogWriter}: under the append lock it leaves out duplicates, checks the capacity, assigns offsets
  * and timestamps, writes and publishes; after it, it waits for the flush, which covers the originals of duplicates too. The
- * writer owns the lock, and decides what a failure leads to. Thread-safe.
+ * {@link WriterGuard} owns the lock, and decides what a failure leads to. Thread-safe.
  */
 final class LogAppender {
     private static final Logger LOG = LoggerFactory.getLogger(LogAppender.class);
@@ -32,6 +32,7 @@ final class LogAppender {
     private static final long SILENCE_MILLIS = 160;
 
     private final LogWriter writer;
+    private final WriterGuard guard;
     private final StreamFolder stream;
     private final StateFile state;
     private final LogTail tail;
@@ -52,6 +53,7 @@ final class LogAppender {
             RetentionEnforcer retention,
             DedupWindow dedup) {
         this.writer = writer;
+        this.guard = writer.guard();
         this.stream = writer.owner().folder();
         this.state = state;
         this.tail = writer.tail();
@@ -73,7 +75,7 @@ final class LogAppender {
             try {
                 return tryAppend(pending);
             } catch (StreamFullException | DiskFullException full) {
-                if (writer.hasFailed()) {
+                if (guard.hasFailed()) {
                     throw full;
                 }
                 if (full instanceof DiskFullException && RewriteDraft.freeSpaceOn(writer.device(), drafts)) {
@@ -81,11 +83,11 @@ final class LogAppender {
                 }
                 // Outside the append lock, since deleting what is consumed takes a file lock and flushes.
                 AtomicBoolean freed = new AtomicBoolean();
-                writer.unlocked(
+                guard.unlocked(
                         "trim",
                         () -> freed.set(capacity.makeRoom(
                                 full instanceof DiskFullException, firstOffset, pending.batchLength())));
-                if (!freed.get() && tail.firstOffset() == firstOffset && !writer.isClosed()) {
+                if (!freed.get() && tail.firstOffset() == firstOffset && !guard.isClosed()) {
                     throw full;
                 }
             }
@@ -95,10 +97,10 @@ final class LogAppender {
     /** Returns whether a small append would find room, in the stream and on its disk. */
     boolean hasRoom() {
         if (writer.config().hasCapacity) {
-            writer.unlocked("trim", () -> capacity.makeRoomIfFull(Disk.PAGE));
+            guard.unlocked("trim", () -> capacity.makeRoomIfFull(Disk.PAGE));
         }
         AtomicBoolean room = new AtomicBoolean();
-        writer.locked(
+        guard.locked(
                 "check",
                 () -> room.set(capacity.exceededLimit(1, Disk.PAGE, true) == null
                         && SegmentFile.hasRoom(stream.path(), writer.config().settings)
@@ -114,7 +116,7 @@ final class LogAppender {
         boolean flushIsLate;
         long end;
         boolean handled = false;
-        writer.lock();
+        guard.lock();
         try {
             if (!writer.beginAppend()) {
                 return false;
@@ -132,11 +134,11 @@ final class LogAppender {
             handled = true;
         } catch (Throwable e) {
             // A literal on purpose: the fault tests fail its allocation, which tests the guard in unlock().
-            RuntimeException thrown = writer.fail("append to", e);
+            RuntimeException thrown = guard.fail("append to", e);
             handled = true;
             throw e instanceof IOException ? mayBeStored(thrown) : thrown;
         } finally {
-            writer.unlock(handled);
+            guard.unlock(handled);
             // Also after a refusal, since the first few of a list may be stored.
             writer.afterAppend();
         }
@@ -189,7 +191,7 @@ final class LogAppender {
         try {
             segments.write(batch, timestamp, next);
         } catch (NoSpaceException e) {
-            throw writer.describe("append to", e);
+            throw guard.describe("append to", e);
         }
         // From here on the records are stored, and their segment is not sealed yet.
         writer.noteWritten(timestamp);
@@ -238,7 +240,7 @@ final class LogAppender {
 
     /** Throws a refusal if the disk is full. Returns any other failure, which is to close the writer. */
     private IOException refuseIfFull(IOException failure) {
-        if (writer.describe("append to", failure) instanceof DiskFullException full) {
+        if (guard.describe("append to", failure) instanceof DiskFullException full) {
             outOfInodes = DiskErrors.isOutOfInodes(failure);
             throw full;
         }
@@ -254,7 +256,7 @@ final class LogAppender {
                 flusher.catchUp(end, config.syncIntervalNanos);
             }
         } catch (Throwable e) {
-            throw mayBeStored(writer.failFlush(e));
+            throw mayBeStored(guard.failFlush(e));
         }
     }
 

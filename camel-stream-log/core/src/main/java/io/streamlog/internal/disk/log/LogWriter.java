@@ -22,12 +22,9 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * The one writer of a stream, from taking its file lock to releasing it. The <em>append lock</em> orders appends, rolls and
- * deletions; no flush of messages happens under it, except the last. {@link LogAppender} is its append path.
- *
- * <p>A full stream or disk fails only the append. Anything else that is thrown, {@link OutOfMemoryError} included, may have
- * left memory and files in disagreement. It closes the writer without tidying up, exactly as a crash would, and a new writer
- * recovers the stream; so there is one way back from every failure. Thread-safe.
+ * The one writer of a stream, from taking its file lock to releasing it. It puts the parts together, and runs their periodic
+ * work. {@link LogAppender} is its append path, and {@link WriterGuard} has its append lock and handles its failures.
+ * Thread-safe.
  */
 public final class LogWriter {
     private static final Logger LOG = LoggerFactory.getLogger(LogWriter.class);
@@ -36,15 +33,6 @@ public final class LogWriter {
     private static final int TICKS_UNTIL_IDLE = 2;
     private static final int TICKS_UNTIL_SEGMENT_CLOSES = 240;
     private static final long EVICTED_CONSUMED_CHECK_MILLIS = 60_000;
-
-    @SuppressWarnings("StaticAssignmentOfThrowable") // Made in advance, since it stands in when the heap is exhausted.
-    private static final Throwable UNHANDLED = new OutOfMemoryError("while handling an earlier failure");
-
-    // For exception handlers. Not constants, which the JVM would allocate at their first use, before the writer is
-    // closed.
-    private static final String APPEND = "append to".intern();
-    private static final String FLUSH = "flush".intern();
-    private static final String CLOSE = "close".intern();
 
     private final LocalLog owner;
     private final StreamFolder stream;
@@ -61,15 +49,12 @@ public final class LogWriter {
     private final DedupWindow dedup;
     private final ClockSkewWarning clockSkew;
     private final boolean skippedRewrite;
-    private final ReentrantLock lock = new ReentrantLock();
+    private final WriterGuard guard;
     private final AtomicBoolean flushScheduled = new AtomicBoolean();
     private volatile WriterConfig config;
     private volatile long lastTimestamp;
-    private volatile boolean closed;
     private volatile int segmentDescriptors;
     private volatile long openedNanos = System.nanoTime();
-    private volatile @Nullable Throwable failureCause;
-    private volatile @Nullable StreamLogException failure;
     private volatile long evictedUntilMillis = Long.MIN_VALUE;
 
     private boolean released;
@@ -81,6 +66,7 @@ public final class LogWriter {
             throws IOException {
         this.owner = owner;
         this.stream = owner.folder();
+        this.guard = new WriterGuard(stream, this::closeCleanly, this::release);
         this.device = deviceOf(stream.path());
         // The device tells apart disks that are mounted on streams' own folders.
         this.disk = List.of(Disk.parentOf(stream.path()), device);
@@ -118,18 +104,18 @@ public final class LogWriter {
 
     /** Seals the active segment and flushes, after which every segment may be deleted. */
     public void sealAndFlush() {
-        locked("flush", segments::seal);
-        unlocked("flush", flusher::checkpoint);
+        guard.locked("flush", segments::seal);
+        guard.unlocked("flush", flusher::checkpoint);
     }
 
     public void noticeDeletions() {
-        locked("trim", retention::noticeDeletions);
+        guard.locked("trim", retention::noticeDeletions);
     }
 
     /** Returns the segments, or null if the writer has closed. */
     public @Nullable SegmentList segments() {
         AtomicReference<@Nullable SegmentList> list = new AtomicReference<>();
-        locked("describe", () -> {
+        guard.locked("describe", () -> {
             retention.noticeDeletions();
             list.set(segments.list());
         });
@@ -144,11 +130,15 @@ public final class LogWriter {
 
     /** As {@link #checkpoint}, but leaves the scheduled one to come. */
     void checkpointEarly() {
-        quietly(() -> unlocked("flush", flusher::checkpoint));
+        quietly(() -> guard.unlocked("flush", flusher::checkpoint));
     }
 
     LocalLog owner() {
         return owner;
+    }
+
+    WriterGuard guard() {
+        return guard;
     }
 
     LogTail tail() {
@@ -172,21 +162,7 @@ public final class LogWriter {
     }
 
     boolean isClosed() {
-        return closed;
-    }
-
-    boolean hasFailed() {
-        return failureCause != null;
-    }
-
-    /** Returns what closed the writer; null if it is open or was closed cleanly. */
-    @Nullable
-    StreamLogException failure() {
-        Throwable cause = failureCause;
-        if (failure == null && cause != null) {
-            failure = describe("write", cause);
-        }
-        return failure;
+        return guard.isClosed();
     }
 
     /** Returns whether messages that an earlier writer failed to flush are readable now, but may not be on the disk. */
@@ -202,10 +178,6 @@ public final class LogWriter {
     /** Returns a key that is equal for writers which share their free space. */
     Object device() {
         return device;
-    }
-
-    boolean isLocked() {
-        return lock.isLocked();
     }
 
     /** Reads without the locks, which is exact enough to choose among idle writers. */
@@ -225,14 +197,14 @@ public final class LogWriter {
 
     /** Returns until when retention and rewriting can do without an evicted writer; {@link Long#MIN_VALUE} for any other. */
     long evictedUntilMillis() {
-        return hasFailed() ? Long.MIN_VALUE : evictedUntilMillis;
+        return guard.hasFailed() ? Long.MIN_VALUE : evictedUntilMillis;
     }
 
     void flush() {
         try {
             flusher.flushUpTo(tail.nextOffset());
         } catch (Throwable e) {
-            throw failFlush(e);
+            throw guard.failFlush(e);
         }
     }
 
@@ -240,7 +212,7 @@ public final class LogWriter {
     void tick() {
         AtomicBoolean retentionIsDue = new AtomicBoolean();
         AtomicReference<@Nullable IoRunnable> dedupCommit = new AtomicReference<>();
-        locked("maintain", () -> {
+        guard.locked("maintain", () -> {
             idleTicks++;
             if (idleTicks <= TICKS_UNTIL_IDLE || idleTicks % TICKS_BETWEEN_IDLE_FILE_CHECKS == 0) {
                 checkFilesAreInPlace();
@@ -262,7 +234,7 @@ public final class LogWriter {
         });
         IoRunnable commit = dedupCommit.get();
         if (commit != null) {
-            unlocked("record the ids of", commit);
+            guard.unlocked("record the ids of", commit);
         }
         if (retentionIsDue.get()) {
             applyRetention();
@@ -286,19 +258,19 @@ public final class LogWriter {
             scheduleFlush();
         }
         if (changed.allowsDeletion && !changed.recorded.equals(state.latest().recorded())) {
-            unlocked("apply the settings of", () -> state.changeOrDefer(old -> old.withRecorded(changed.recorded)));
+            guard.unlocked("apply the settings of", () -> state.changeOrDefer(old -> old.withRecorded(changed.recorded)));
         }
         clockSkew.check(lastTimestamp, config.clock.millis());
         return !changed.settings.equals(before.settings) || changed.allowsDeletion != before.allowsDeletion;
     }
 
     void applyRetention() {
-        unlocked("trim", () -> retention.enforce(false));
+        guard.unlocked("trim", () -> retention.enforce(false));
     }
 
     /** Schedules again what may have been lost with the threads of a store that has closed. */
     void reschedule() {
-        locked("maintain", segments.preallocator()::resetTasks);
+        guard.locked("maintain", segments.preallocator()::resetTasks);
         rewriter.resetTask();
         flushScheduled.set(false);
         scheduleFlush();
@@ -312,12 +284,12 @@ public final class LogWriter {
 
     /** Closes the active segment's files until the next append. The caller must not fail for this stream. */
     void closeSegment() {
-        quietly(() -> locked("close a segment of", this::closeSegmentLocked));
+        quietly(() -> guard.locked("close a segment of", this::closeSegmentLocked));
     }
 
     /** Closes an idle writer to free its descriptor. The caller must not fail for this stream. */
     void evict() {
-        quietly(() -> locked("close", () -> {
+        quietly(() -> guard.locked("close", () -> {
             long consumedCheck = config.settings.deleteConsumed()
                     ? config.clock.millis() + EVICTED_CONSUMED_CHECK_MILLIS
                     : Long.MAX_VALUE;
@@ -331,86 +303,9 @@ public final class LogWriter {
         evictedUntilMillis = Long.MIN_VALUE;
     }
 
-    /**
-     * Flushes and closes, leaving the active segment for the next writer to continue. On a writer that has closed or failed,
-     * it releases whatever an error kept from being released.
-     */
+    /** Flushes and closes, leaving the active segment for the next writer to continue. See {@link WriterGuard#close}. */
     void close() {
-        lock.lock();
-        try {
-            if (!closed) {
-                closed = true;
-                try {
-                    flusher.checkpoint();
-                    flusher.stop(null);
-                    dedup.close(tail.nextOffset(), evictedUntilMillis != Long.MIN_VALUE);
-                    segments.pause();
-                    segments.cleanup().tryFinish();
-                    // A full disk may have refused the checkpoint and the summary. With the old flushed offset, the
-                    // summary of an earlier pause would be trusted, and the stream would end there.
-                    state.changeOrDefer(before ->
-                            before.withFlushed(tail.nextOffset(), lastTimestamp).withWriter(""));
-                } catch (Throwable e) {
-                    recordFailure(CLOSE, e);
-                    throw toUnchecked("close", e);
-                }
-            }
-        } finally {
-            try {
-                release();
-            } finally {
-                lock.unlock();
-            }
-        }
-    }
-
-    /** Runs a step under the append lock, unless the writer has closed. */
-    void locked(String verb, IoRunnable step) {
-        boolean handled = false;
-        lock.lock();
-        try {
-            if (!closed) {
-                step.run();
-            }
-            handled = true;
-        } catch (Throwable e) {
-            RuntimeException thrown = fail(verb, e);
-            handled = true;
-            throw thrown;
-        } finally {
-            unlock(handled);
-        }
-    }
-
-    /** Takes the append lock, for a caller that handles failures as {@link #locked} does. */
-    @SuppressWarnings("LockNotBeforeTry")
-    void lock() {
-        lock.lock();
-    }
-
-    /**
-     * Releases the append lock. A handler can itself run out of heap before it has closed the writer, if only by loading a
-     * class. The next append would then reuse the offset of a record that is already in the file.
-     */
-    void unlock(boolean handled) {
-        if (!handled && !closed) {
-            failureCause = UNHANDLED;
-            closed = true;
-        }
-        lock.unlock();
-    }
-
-    /** Runs maintenance outside the append lock. A close can overtake it, and its I/O failures then mean nothing. */
-    void unlocked(String verb, IoRunnable step) {
-        try {
-            if (!closed) {
-                step.run();
-            }
-        } catch (Throwable e) {
-            if (!(closed && e instanceof IOException)) {
-                throw fail(verb, e);
-            }
-        }
+        guard.close();
     }
 
     private static void quietly(Runnable work) {
@@ -423,7 +318,7 @@ public final class LogWriter {
 
     /** Called under the append lock. Returns false if the append is left to a new writer. */
     boolean beginAppend() {
-        if (closed || (idleTicks > TICKS_UNTIL_IDLE && !isStillInPlace())) {
+        if (isClosed() || (idleTicks > TICKS_UNTIL_IDLE && !isStillInPlace())) {
             return false;
         }
         idleTicks = 0;
@@ -447,7 +342,7 @@ public final class LogWriter {
             tail.listeners().wake();
             scheduleFlush();
         } catch (RuntimeException | Error e) {
-            throw fail(APPEND, e);
+            throw guard.failAppend(e);
         }
     }
 
@@ -462,9 +357,9 @@ public final class LogWriter {
         try {
             checkFilesAreInPlace();
         } catch (IOException e) {
-            abort(APPEND, e);
+            guard.abortAppend(e);
         }
-        return !closed;
+        return !isClosed();
     }
 
     /** Appends to a deleted or unmounted file succeed, so only this check reveals that they are being lost. */
@@ -488,7 +383,7 @@ public final class LogWriter {
 
     /** The flush starts after half the interval, which leaves it the other half to finish. */
     private void scheduleFlush() {
-        if (!flushScheduled.get() && !closed && flushScheduled.compareAndSet(false, true)) {
+        if (!flushScheduled.get() && !isClosed() && flushScheduled.compareAndSet(false, true)) {
             try {
                 owner.schedule(this::checkpoint, config.syncIntervalNanos / 2);
             } catch (RuntimeException | Error e) {
@@ -498,35 +393,16 @@ public final class LogWriter {
         }
     }
 
-    /** Closes the writer, unless this is one of the library's own refusals, and returns what the caller is to throw. */
-    RuntimeException fail(String verb, Throwable cause) {
-        if (!(cause instanceof StreamLogException)) {
-            abort(verb, cause);
-        }
-        return toUnchecked(verb, cause);
-    }
-
-    RuntimeException failFlush(Throwable cause) {
-        return fail(FLUSH, cause);
-    }
-
-    /** Closes the writer before anything is allocated, so that no append can follow the failure. */
-    private void abort(String verb, Throwable cause) {
-        if (!closed) {
-            try {
-                recordFailure(verb, cause);
-            } finally {
-                close();
-            }
-        }
-    }
-
-    private void recordFailure(String verb, Throwable cause) {
-        failureCause = cause;
-        closed = true;
-        StreamLogException described = describe(verb, cause);
-        failure = described;
-        LOG.error("{}", described.getMessage(), cause instanceof IOException ? null : cause);
+    private void closeCleanly() throws IOException {
+        flusher.checkpoint();
+        flusher.stop(null);
+        dedup.close(tail.nextOffset(), evictedUntilMillis != Long.MIN_VALUE);
+        segments.pause();
+        segments.cleanup().tryFinish();
+        // A full disk may have refused the checkpoint and the summary. With the old flushed offset, the
+        // summary of an earlier pause would be trusted, and the stream would end there.
+        state.changeOrDefer(before ->
+                before.withFlushed(tail.nextOffset(), lastTimestamp).withWriter(""));
     }
 
     /** Every step can be repeated. Nothing may touch the stream's files once the file lock is free. */
@@ -536,7 +412,7 @@ public final class LogWriter {
         }
         try {
             dedup.release();
-            flusher.stop(failureCause);
+            flusher.stop(guard.failureCause());
             state.close();
             rewriter.stop();
             segments.abandon();
@@ -551,22 +427,5 @@ public final class LogWriter {
         }
         WriterCache.INSTANCE.remove(this);
         released = true;
-    }
-
-    private RuntimeException toUnchecked(String verb, Throwable cause) {
-        if (cause instanceof Error error) {
-            throw error;
-        }
-        return cause instanceof RuntimeException unchecked ? unchecked : describe(verb, cause);
-    }
-
-    StreamLogException describe(String verb, Throwable cause) {
-        String action = verb + " stream '" + stream.name() + "'";
-        return cause instanceof IOException io
-                ? DiskErrors.translate(io, action, stream.path())
-                : new StreamLogException(
-                        "Cannot " + action + ": " + cause + ". The stream is recovered as after a crash, and then takes"
-                                + " sends again.",
-                        cause);
     }
 }

@@ -48,6 +48,7 @@ final class RetentionEnforcer {
     private static final long NOTHING_CONSUMED = -1;
 
     private final LogWriter writer;
+    private final WriterGuard guard;
     private final StreamFolder stream;
     private final LogSegments segments;
     private final LogTail tail;
@@ -71,6 +72,7 @@ final class RetentionEnforcer {
 
     RetentionEnforcer(LogWriter writer, LogSegments segments, LogTail tail, StateFile state, Flusher flusher) {
         this.writer = writer;
+        this.guard = writer.guard();
         this.stream = writer.owner().folder();
         this.segments = segments;
         this.tail = tail;
@@ -94,7 +96,7 @@ final class RetentionEnforcer {
             }
             long consumed = consumedOffset();
             due = List.of();
-            writer.locked("trim", () -> plan(consumed, sealConsumed));
+            guard.locked("trim", () -> plan(consumed, sealConsumed));
             if (!due.contains(Cause.CONSUMED)) {
                 blockedSinceNanos = null;
             }
@@ -111,7 +113,7 @@ final class RetentionEnforcer {
                 if (lock != null) {
                     positions.force();
                 }
-                writer.locked("trim", () -> deleteDue(confirmed));
+                guard.locked("trim", () -> deleteDue(confirmed));
             }
         } finally {
             enforcing.unlock();

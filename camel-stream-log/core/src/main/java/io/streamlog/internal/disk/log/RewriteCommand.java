@@ -98,7 +98,7 @@ public final class RewriteCommand {
             writer.rewriter().runToCompletion(this);
             return true;
         } catch (RewriteAbandonedException e) {
-            StreamLogException failure = writer.failure();
+            StreamLogException failure = writer.guard().failure();
             if (failure != null) {
                 throw failure;
             }

@@ -211,13 +211,13 @@ final class SegmentRewriter implements Runnable {
     List<SegmentMetadata> sealed() {
         List<SegmentMetadata> sealed = new ArrayList<>();
         // Not through locked(), since running out of heap here need not close the writer.
-        writer.lock();
+        writer.guard().lock();
         try {
             if (!writer.isClosed()) {
                 sealed.addAll(segments.sealed());
             }
         } finally {
-            writer.unlock(true);
+            writer.guard().unlock(true);
         }
         return sealed;
     }

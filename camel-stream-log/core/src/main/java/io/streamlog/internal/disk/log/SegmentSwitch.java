@@ -31,6 +31,7 @@ final class SegmentSwitch {
     private static final long RETRY_NANOS = TimeUnit.MILLISECONDS.toNanos(2);
 
     private final LogWriter writer;
+    private final WriterGuard guard;
     private final StreamFolder stream;
     private final StateFile state;
     private final LogSegments segments;
@@ -42,6 +43,7 @@ final class SegmentSwitch {
 
     SegmentSwitch(LogWriter writer, StateFile state, LogSegments segments, RetentionEnforcer retention) {
         this.writer = writer;
+        this.guard = writer.guard();
         this.stream = writer.owner().folder();
         this.state = state;
         this.segments = segments;
@@ -119,7 +121,7 @@ final class SegmentSwitch {
                 return false;
             }
             refusal = null;
-            writer.locked(
+            guard.locked(
                     VERB,
                     () -> noteRefusal(() -> {
                         check.run();
@@ -156,7 +158,7 @@ final class SegmentSwitch {
 
     private void unlessRefused(IoRunnable step) throws IOException {
         refusal = null;
-        writer.unlocked(VERB, () -> noteRefusal(step));
+        guard.unlocked(VERB, () -> noteRefusal(step));
         throwIfRefused();
     }
 
@@ -174,7 +176,7 @@ final class SegmentSwitch {
     }
 
     private void throwIfRefused() throws IOException {
-        if (writer.isClosed()) {
+        if (guard.isClosed()) {
             throw new RewriteAbandonedException("the writer has closed");
         } else if (refusal != null) {
             throw refusal;

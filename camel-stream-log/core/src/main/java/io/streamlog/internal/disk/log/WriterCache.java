@@ -214,7 +214,7 @@ final class WriterCache {
             for (int i = 0; i < open.size(); i++) {
                 LogWriter writer = open.get((start + i) % open.size());
                 boolean hasEvictor = !writer.disk().equals(ownDisk) && evictorsByDisk.containsKey(writer.disk());
-                if (!hasEvictor && !writer.equals(spared) && !writer.isLocked()) {
+                if (!hasEvictor && !writer.equals(spared) && !writer.guard().isLocked()) {
                     best = isBetterClosed(writer, best) ? writer : best;
                     if (!writer.rewriter().isWorking()) {
                         break;

@@ -212,7 +212,7 @@ public final class WriterLease implements Appender {
         lock.lock();
         try {
             LogWriter last = writer;
-            if (keepOpen && last != null && last.hasFailed()) {
+            if (keepOpen && last != null && last.guard().hasFailed()) {
                 recoverBeforeClosing(last);
             }
         } finally {
@@ -262,7 +262,7 @@ public final class WriterLease implements Appender {
         LogWriter last = writer;
         boolean failing = keepOpen
                 && last != null
-                && last.failure() instanceof DiskFailedException
+                && last.guard().failure() instanceof DiskFailedException
                 && directory.equals(last.owner().folder().path().getParent());
         return failing && failure() instanceof DiskFailedException cause && !DiskErrors.isOutOfDescriptors(cause)
                 ? cause.getMessage()
@@ -289,7 +289,7 @@ public final class WriterLease implements Appender {
     private void recoverBeforeClosing(LogWriter failed) {
         try {
             if (attach(false) == null && isSuspended()) {
-                throw Objects.requireNonNull(failed.failure());
+                throw Objects.requireNonNull(failed.guard().failure());
             }
         } catch (StreamLockedException recoveredByItsNewWriter) {
             LOG.debug("Stream '{}' has passed to another process.", locator.name());
@@ -325,7 +325,7 @@ public final class WriterLease implements Appender {
     private @Nullable StreamLogException failure() {
         LogWriter last = writer;
         StreamLogException latest = stats.failure();
-        return latest != null || last == null || !keepOpen ? latest : last.failure();
+        return latest != null || last == null || !keepOpen ? latest : last.guard().failure();
     }
 
     private void reconfigure(boolean alwaysApplyRetention) {
@@ -452,19 +452,19 @@ public final class WriterLease implements Appender {
 
     private void adopt(LogWriter opened) {
         LogWriter previous = writer;
-        if (previous != null && previous.hasFailed()) {
+        if (previous != null && previous.guard().hasFailed()) {
             // By epochs and not by the present end, since others may have appended past the old end meanwhile.
             LogPosition end = previous.tail().end();
             long survived = opened.tail().stateAtOpen().translate(end).offset();
             if (survived < end.offset()) {
-                lastLoss = previous.failure();
+                lastLoss = previous.guard().failure();
                 LOG.error(
                         "Stream '{}' can be written again, but the disk lost {}, which had not been flushed. Those"
                                 + " offsets are reused.",
                         locator.name(),
                         Text.offsets(survived, end.offset()));
             } else if (opened.couldNotRewriteAfter(previous)) {
-                lastLoss = previous.failure();
+                lastLoss = previous.guard().failure();
                 LOG.error(
                         "Stream '{}' failed to flush, and its disk is too full to write those messages again. The last"
                                 + " ones before offset {} may be lost, and would then be reported as damage.",
