@@ -37,7 +37,7 @@ import org.slf4j.LoggerFactory;
  * Copies a range of a live stream, record by verified record, into a stream of its own. One instance makes one copy.
  *
  * <p>Messages keep their ids, so the copy keeps half of the stream's id, and each segment's epoch. What is appended to it
- * must not get the ids that the original or another copy gives out, so it goes on in a distant, random epoch.
+ * must not get the ids that the original or another copy assigns, so it goes on in a distant, random epoch.
  */
 final class Copier {
     private static final Logger LOG = LoggerFactory.getLogger(Copier.class);

@@ -46,7 +46,7 @@ public final class DedupAdmin {
         return damage;
     }
 
-    /** Mends the journal, and forgets the ids of damaged messages, so that they can be sent again. No writer is present. */
+    /** Repairs the journal, and forgets the ids of damaged messages, so that they can be sent again. No writer is present. */
     public static void repair(StreamFolder stream, StreamState state, List<Damage> damage) throws IOException {
         NavigableMap<Long, Long> lostUntil = new TreeMap<>();
         damage.stream()

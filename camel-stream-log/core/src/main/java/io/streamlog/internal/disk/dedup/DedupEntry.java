@@ -24,7 +24,7 @@ import org.jspecify.annotations.Nullable;
  * @param timestamp that of the first message
  * @param storedAt the {@link WindowClock}'s time when it was stored
  */
-public record DedupEntry(DedupHash hash, long offset, int count, boolean isBatch, long timestamp, long storedAt) {
+record DedupEntry(DedupHash hash, long offset, int count, boolean isBatch, long timestamp, long storedAt) {
     static final int BYTES = 48;
 
     /** Returns the highest rank that an id of the messages below an offset can have. */
@@ -55,7 +55,7 @@ public record DedupEntry(DedupHash hash, long offset, int count, boolean isBatch
     }
 
     /** Returns the offset after its last message. */
-    public long end() {
+    long end() {
         return offset + count;
     }
 

@@ -97,7 +97,7 @@ public final class DedupWindow {
     }
 
     /** Called before the look-ups of a send. */
-    public void advanceTime() {
+    void advanceTime() {
         journal.advanceTime(clock.step());
         if (!clock.follows(config.clock())) {
             clock = new WindowClock(config.clock(), System::nanoTime);
@@ -105,7 +105,7 @@ public final class DedupWindow {
     }
 
     /** Returns the entry of an id that was stored within the window, or null. */
-    public @Nullable DedupEntry find(DedupHash id) throws IOException {
+    @Nullable DedupEntry find(DedupHash id) throws IOException {
         try {
             try {
                 return lookUp(id);
@@ -119,7 +119,7 @@ public final class DedupWindow {
     }
 
     /** Makes room for new ids, in memory and on the disk, before their messages are written from {@code nextOffset} on. */
-    public void reserve(int ids, long nextOffset) throws IOException {
+    void reserve(int ids, long nextOffset) throws IOException {
         try {
             if (!tryGrowBy(ids)) {
                 expire();
@@ -146,7 +146,7 @@ public final class DedupWindow {
     }
 
     /** Remembers an id that was reserved, once its messages are written and before their segment is sealed. */
-    public void add(DedupHash id, long offset, int count, boolean isBatch, long timestamp) throws IOException {
+    void add(DedupHash id, long offset, int count, boolean isBatch, long timestamp) throws IOException {
         long number = journal.add(new DedupEntry(id, offset, count, isBatch, timestamp, journal.time()));
         Objects.requireNonNull(index).add(id, number);
         expected--;
@@ -289,7 +289,7 @@ public final class DedupWindow {
         if (windowMillis < appliedWindowMillis && journal.size() > 0) {
             LOG.warn(
                     "The dedup-window of stream '{}' is now {}, and was {}. Older ids are forgotten, and a send that"
-                            + " repeats one is stored again. If that is not meant, state dedup-window wherever the"
+                            + " repeats one is stored again. If that is not meant, set dedup-window wherever the"
                             + " stream is written.",
                     stream.name(),
                     format(windowMillis),

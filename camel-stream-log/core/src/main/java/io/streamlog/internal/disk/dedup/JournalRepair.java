@@ -14,7 +14,7 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * Overwrites a journal's entries in place. A write that is torn leaves damage, which {@link #replaceDamaged} then mends. The
+ * Overwrites a journal's entries in place. A write that is torn leaves damage, which {@link #replaceDamaged} then repairs. The
  * caller commits the journal afterwards.
  */
 final class JournalRepair {

@@ -12,7 +12,7 @@ import java.util.function.LongSupplier;
  * a test moves it in order to let time pass, and a step back counts as nothing. Not thread-safe.
  */
 final class WindowClock {
-    static final long LONGEST_SYSTEM_STEP_MILLIS = 2000;
+    private static final long LONGEST_SYSTEM_STEP_MILLIS = 2000;
 
     private final Clock clock;
     private final LongSupplier millis;

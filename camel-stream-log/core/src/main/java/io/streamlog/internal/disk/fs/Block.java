@@ -15,7 +15,7 @@ import org.jspecify.annotations.Nullable;
  * the content. A later format may add fields at the end of a content without raising the version.
  */
 public final class Block {
-    public static final int FORMAT_VERSION = 1;
+    private static final int FORMAT_VERSION = 1;
 
     private static final int LENGTH_AT = 4;
     private static final int VERSION_AT = 8;

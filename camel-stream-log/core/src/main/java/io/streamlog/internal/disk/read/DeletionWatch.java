@@ -21,7 +21,7 @@ public final class DeletionWatch {
     private long currentUntil = Long.MAX_VALUE;
 
     /** The files that have lowered {@link #currentUntil}. */
-    private final List<Witness> witnesses = new ArrayList<>();
+    private final List<FileRead> filesRead = new ArrayList<>();
 
     /** The tombstones below this offset have done no harm, or the reader has been told. */
     private long settledUntil;
@@ -34,7 +34,7 @@ public final class DeletionWatch {
     /** Notes a message, with the file that it came from and that file's mark. */
     void onRead(long offset, SegmentCursor file, long compactedUntil) {
         if (compactedUntil < currentUntil) {
-            witnesses.add(new Witness(file.segment().firstOffset(), file.header(), compactedUntil));
+            filesRead.add(new FileRead(file.segment().firstOffset(), file.header(), compactedUntil));
             // This message says nothing about the holes before it, which a retry passes again.
             settledUntil = Math.max(settledUntil, Math.min(offset, currentUntil));
             currentUntil = compactedUntil;
@@ -65,7 +65,7 @@ public final class DeletionWatch {
     /** Starts over, in a stream that has replaced the one that was read. */
     void reset() {
         currentUntil = Long.MAX_VALUE;
-        witnesses.clear();
+        filesRead.clear();
         settledUntil = 0;
         missedUntil = 0;
     }
@@ -75,16 +75,16 @@ public final class DeletionWatch {
      * place, a repair has lost a mark, and the tombstones had gone before.
      */
     private boolean wasPurgedBeforeReading(StreamFolder stream, long purgedUntil) throws IOException {
-        for (Witness witness : witnesses) {
-            if (witness.compactedUntil() < purgedUntil
-                    && !(witness.firstOffset() < purgedUntil && witness.isInPlace(stream))) {
+        for (FileRead file : filesRead) {
+            if (file.compactedUntil() < purgedUntil
+                    && !(file.firstOffset() < purgedUntil && file.isInPlace(stream))) {
                 return false;
             }
         }
         return true;
     }
 
-    private record Witness(long firstOffset, SegmentHeader header, long compactedUntil) {
+    private record FileRead(long firstOffset, SegmentHeader header, long compactedUntil) {
         boolean isInPlace(StreamFolder stream) throws IOException {
             SegmentFolder segment = stream.segmentAt(firstOffset);
             SegmentSummary now = SegmentSummary.readChecked(segment);

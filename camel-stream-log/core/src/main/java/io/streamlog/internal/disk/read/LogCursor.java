@@ -95,7 +95,7 @@ public final class LogCursor {
         return position;
     }
 
-    public LogPosition positionAt(long offset) {
+    LogPosition positionAt(long offset) {
         return origin.at(offset);
     }
 
@@ -104,12 +104,12 @@ public final class LogCursor {
         return truncated;
     }
 
-    public @Nullable StreamFolder stream() {
+    @Nullable StreamFolder stream() {
         return stream;
     }
 
     /** Returns the writer's tail, if the writer is in this JVM. */
-    public @Nullable LogTail tail() {
+    @Nullable LogTail tail() {
         return tail;
     }
 
@@ -141,7 +141,7 @@ public final class LogCursor {
         return deletions.hasMissed();
     }
 
-    public void acceptMissedDeletions() {
+    void acceptMissedDeletions() {
         deletions.accept();
     }
 

@@ -113,7 +113,7 @@ public final class OffsetResolver {
         }
     }
 
-    public long firstOffset() throws IOException {
+    long firstOffset() throws IOException {
         return firstOffsetOf(segments());
     }
 
@@ -121,7 +121,7 @@ public final class OffsetResolver {
         return segments.isEmpty() ? writtenAtStart : segments.get(0).firstOffset();
     }
 
-    public long nextOffset() throws IOException {
+    long nextOffset() throws IOException {
         if (tail != null || state.isClean()) {
             return written();
         }

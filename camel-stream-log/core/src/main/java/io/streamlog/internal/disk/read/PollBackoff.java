@@ -15,8 +15,8 @@ import org.jspecify.annotations.Nullable;
 /**
  * How often a reader looks for another process's appends, which go through a mapping and so raise no file event. The
  * pause grows with the silence, and with the number of readers that are idle. Where there are many, waking each costs too
- * much: the {@link StatePoller} wakes the one whose writer has ended its silence. A writer of release 0.1.0 gives no such
- * sign, but it too rewrites the state file when it opens and when it flushes, which the timer watches. Not thread-safe.
+ * much: the {@link StatePoller} wakes the one whose writer has ended its silence. A writer of release 0.1.0 touches no
+ * file for that, but it too rewrites the state file when it opens and when it flushes, which the timer watches. Not thread-safe.
  */
 final class PollBackoff {
     private static final int MANY_READERS = 20;
@@ -35,7 +35,7 @@ final class PollBackoff {
     private boolean watched;
     private StatePoller.@Nullable Watch watch;
 
-    /** Returns how long to pause, and has {@code signal} end a long pause when the writer gives a sign. */
+    /** Returns how long to pause, and has {@code signal} end a long pause when the writer touches the state file. */
     long listen(long position, @Nullable StreamFolder stream, Signal signal) {
         long pause = pauseNanos(position, stream);
         if (stream == null || pause <= StatePoller.PERIOD_NANOS) {

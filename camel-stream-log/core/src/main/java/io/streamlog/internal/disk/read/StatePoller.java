@@ -21,7 +21,7 @@ import java.util.concurrent.locks.LockSupport;
 final class StatePoller {
     static final long PERIOD_NANOS = TimeUnit.MILLISECONDS.toNanos(80);
 
-    /** Beyond this many readers the period grows, which bounds the cost beside streams that keep giving signs. */
+    /** Beyond this many readers the period grows, which bounds the cost beside streams whose state files keep changing. */
     private static final int READERS_PER_PERIOD = 500;
 
     /** Its monitor keeps a reader from joining a poller that is ending. */
@@ -120,7 +120,7 @@ final class StatePoller {
             }
         }
         markerMillis = marked;
-        // A second sign within the same millisecond leaves the marker's time as it is.
+        // A second change within the same millisecond leaves the marker's time as it is.
         markerHadChanged = changed;
     }
 

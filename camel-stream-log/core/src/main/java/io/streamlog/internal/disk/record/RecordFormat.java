@@ -20,7 +20,7 @@ import java.nio.ByteOrder;
  */
 public final class RecordFormat {
     public static final int OFFSET_AT = 4;
-    public static final int TIMESTAMP_AT = 12;
+    static final int TIMESTAMP_AT = 12;
     public static final int TYPE_AT = 20;
     public static final int FLAGS_AT = 21;
     public static final int CONTENT_AT = 22;
@@ -34,9 +34,9 @@ public final class RecordFormat {
     /** The flag of a message that release 0.1.0 would misread. That release refuses any record with a flag. */
     public static final byte EXTENDED = 1;
     /** The flag of each record of an atomic batch but the last. */
-    public static final byte HAS_NEXT = 2;
+    static final byte HAS_NEXT = 2;
     /** The flag of each record of an atomic batch but the first, which tells a seek that it has landed inside one. */
-    public static final byte HAS_PREVIOUS = 4;
+    static final byte HAS_PREVIOUS = 4;
 
     public static final int KNOWN_FLAGS = EXTENDED | HAS_NEXT | HAS_PREVIOUS;
 

@@ -61,21 +61,21 @@ public final class PackedSalvage {
         long diskBytes = SegmentMetadata.diskBytes(length);
         Packing packing = new Packing(compressed, diskBytes, CompactionMark.NONE);
         SegmentMetadata range = new SegmentMetadata(segment.firstOffset(), untilOffset, 0, 0, 0, length, packing);
-        Survey survey = new Survey(segment.firstOffset());
-        long messages = SegmentScan.scanBlocks(segment, new PackedHeader(header, range, 0, 0), untilOffset, survey)
+        RecordBounds bounds = new RecordBounds(segment.firstOffset());
+        long messages = SegmentScan.scanBlocks(segment, new PackedHeader(header, range, 0, 0), untilOffset, bounds)
                 .messages();
         // The summary from before the first rewrite has the time of a first message that compaction has removed.
         SegmentSummary summary = SegmentSummary.read(segment);
         long firstTimestamp = summary != null && summary.isSealed()
-                ? Math.min(survey.first, summary.metadata().firstTimestamp())
-                : survey.first;
-        CompactionMark mark = CompactionMark.lost(survey.next < untilOffset ? untilOffset : survey.holesUntil);
+                ? Math.min(bounds.first, summary.metadata().firstTimestamp())
+                : bounds.first;
+        CompactionMark mark = CompactionMark.lost(bounds.next < untilOffset ? untilOffset : bounds.holesUntil);
         SegmentMetadata metadata = new SegmentMetadata(
                 segment.firstOffset(),
                 untilOffset,
                 messages,
                 firstTimestamp,
-                survey.last,
+                bounds.last,
                 length,
                 new Packing(compressed, diskBytes, mark));
         return new PackedSalvage(segment, new PackedHeader(header, metadata, 0, 0));
@@ -96,13 +96,13 @@ public final class PackedSalvage {
                 && (int) crc.getValue() == block.checksum();
     }
 
-    private static final class Survey implements SegmentScan.Visitor {
+    private static final class RecordBounds implements SegmentScan.Visitor {
         private long first = Long.MAX_VALUE;
         private long last = Long.MIN_VALUE;
         private long next;
         private long holesUntil;
 
-        Survey(long firstOffset) {
+        RecordBounds(long firstOffset) {
             next = firstOffset;
         }
 

@@ -138,7 +138,7 @@ public record StreamFolder(String name, Path path) {
     }
 
     /** Takes a consumer name, or returns null if it is still held after {@code timeout}. */
-    public FileLocks.@Nullable Lock tryLockConsumer(String consumer, Duration timeout) throws IOException {
+    FileLocks.@Nullable Lock tryLockConsumer(String consumer, Duration timeout) throws IOException {
         return tryLock(lockOf(consumer), timeout);
     }
 
