@@ -51,7 +51,10 @@ class CrashMarkerTest extends StoreFixture {
     @Test
     void afterAResetOfTheTimeThatLowersItsStart() throws InterruptedException {
         clock.advance(Duration.ofDays(1));
-        StreamStore store = crashInFirstAttempt(SubscriptionOptions.of(ReadOptions.from(Position.timestamp(clock.instant()))).withConsumerName("shipping").withDeadLetter("dead"));
+        StreamStore store =
+                crashInFirstAttempt(SubscriptionOptions.of(ReadOptions.from(Position.timestamp(clock.instant())))
+                        .withConsumerName("shipping")
+                        .withDeadLetter("dead"));
         clock.advance(Duration.ofDays(-1));
 
         assertThat(store.admin().resetTime("orders", Progress.NONE)).isOne();

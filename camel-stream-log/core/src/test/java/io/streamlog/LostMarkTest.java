@@ -105,7 +105,8 @@ class LostMarkTest extends CompactionFixture {
     void withoutTheSummaryARangeIsToldOnlyIfItEndsAfterTheFirstMessageLeft(long millisAfter, boolean told)
             throws IOException {
         writeAKeyAndItsDeletion();
-        StreamReader reader = readerAfter(4, ALL.withUntil(Position.timestamp(afterTheDeletion.plusMillis(millisAfter))));
+        StreamReader reader =
+                readerAfter(4, ALL.withUntil(Position.timestamp(afterTheDeletion.plusMillis(millisAfter))));
         purge();
 
         Files.delete(segment(folder(), 4).resolve("summary"));

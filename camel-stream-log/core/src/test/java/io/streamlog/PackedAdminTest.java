@@ -222,7 +222,8 @@ class PackedAdminTest extends StoreFixture {
 
         StreamLog recovered = open(builder(COMPACT, crashed)).stream("prices");
 
-        assertThat(recovered.writer().append(Message.of("value").withKey("c")).offset()).isEqualTo(12);
+        assertThat(recovered.writer().append(Message.of("value").withKey("c")).offset())
+                .isEqualTo(12);
         assertThat(offsetsIn(recovered)).containsExactly(10L, 11L, 12L);
     }
 

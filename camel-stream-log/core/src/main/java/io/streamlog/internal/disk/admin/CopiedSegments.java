@@ -1,12 +1,12 @@
 package io.streamlog.internal.disk.admin;
 
-import io.streamlog.internal.disk.segment.SegmentBuilder;
 import io.streamlog.StreamSettings;
 import io.streamlog.internal.disk.fs.Disk;
 import io.streamlog.internal.disk.record.RecordView;
 import io.streamlog.internal.disk.segment.CompactionMark;
 import io.streamlog.internal.disk.segment.FullDisk;
 import io.streamlog.internal.disk.segment.PackedWriter;
+import io.streamlog.internal.disk.segment.SegmentBuilder;
 import io.streamlog.internal.disk.segment.SegmentFolder;
 import io.streamlog.internal.disk.segment.SegmentHeader;
 import io.streamlog.internal.disk.segment.SegmentMetadata;

@@ -54,13 +54,7 @@ final class Copier {
     private long until;
     private boolean passedHole;
 
-    Copier(
-            StreamLocator locator,
-            StreamFolder stream,
-            Position start,
-            Position until,
-            Clock clock)
-            throws IOException {
+    Copier(StreamLocator locator, StreamFolder stream, Position start, Position until, Clock clock) throws IOException {
         this.source = LogSnapshot.of(stream);
         this.id = new UUID(
                 source.state().id().getMostSignificantBits(), UUID.randomUUID().getLeastSignificantBits());

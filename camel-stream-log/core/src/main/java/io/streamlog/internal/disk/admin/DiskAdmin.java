@@ -1,7 +1,5 @@
 package io.streamlog.internal.disk.admin;
 
-import io.streamlog.internal.disk.fs.IoSupplier;
-import io.streamlog.internal.disk.fs.IoFunction;
 import io.streamlog.CompactResult;
 import io.streamlog.DirectoryInfo;
 import io.streamlog.DiskFailedException;
@@ -22,6 +20,8 @@ import io.streamlog.internal.disk.directory.DirectoryLocator;
 import io.streamlog.internal.disk.fs.Disk;
 import io.streamlog.internal.disk.fs.DiskErrors;
 import io.streamlog.internal.disk.fs.FileLocks;
+import io.streamlog.internal.disk.fs.IoFunction;
+import io.streamlog.internal.disk.fs.IoSupplier;
 import io.streamlog.internal.disk.log.LocalLog;
 import io.streamlog.internal.disk.log.RewriteCommand;
 import io.streamlog.internal.disk.offsets.DiskOffsetLease;
@@ -29,7 +29,6 @@ import io.streamlog.internal.disk.read.OffsetResolver;
 import io.streamlog.internal.disk.state.HeldPosition;
 import io.streamlog.internal.disk.state.PositionFiles;
 import io.streamlog.internal.disk.state.StreamFolder;
-import io.streamlog.internal.disk.state.StreamLocator;
 import io.streamlog.internal.engine.LogPosition;
 import io.streamlog.internal.engine.StoreContext;
 import io.streamlog.internal.text.Names;
@@ -177,7 +176,8 @@ public final class DiskAdmin implements StreamAdmin {
 
     @Override
     public long resetTime(String stream, Progress progress) {
-        return onExclusive(stream, "reset the time of", folder -> new TimestampResetter(folder, clock.millis()).reset(progress));
+        return onExclusive(
+                stream, "reset the time of", folder -> new TimestampResetter(folder, clock.millis()).reset(progress));
     }
 
     @Override

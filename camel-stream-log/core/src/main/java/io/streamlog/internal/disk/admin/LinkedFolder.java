@@ -26,10 +26,10 @@ import java.util.stream.Stream;
  * folder and may keep other files in it, so only the stream's own files are ever deleted there.
  */
 final class LinkedFolder {
-    private static final List<String> OWN_NAMES =
-            List.of(StreamFolder.STATE_FILE, StreamFolder.LOCK_FILE, StreamFolder.CONSUMERS_FOLDER, StreamFolder.DEDUP_FOLDER);
-    private static final List<String> OWN_PREFIXES =
-            List.of(SegmentFolder.NEW_PREFIX, SegmentFolder.DELETED_PREFIX, LogRecovery.SET_ASIDE_PREFIX, Disk.DRAFT_PREFIX);
+    private static final List<String> OWN_NAMES = List.of(
+            StreamFolder.STATE_FILE, StreamFolder.LOCK_FILE, StreamFolder.CONSUMERS_FOLDER, StreamFolder.DEDUP_FOLDER);
+    private static final List<String> OWN_PREFIXES = List.of(
+            SegmentFolder.NEW_PREFIX, SegmentFolder.DELETED_PREFIX, LogRecovery.SET_ASIDE_PREFIX, Disk.DRAFT_PREFIX);
 
     /** Starts the name that a linked folder has between its move and its deletion. */
     private static final String MOVED_PREFIX = ".moved-";

@@ -20,7 +20,6 @@ import io.streamlog.internal.disk.segment.SegmentSummary;
 import io.streamlog.internal.disk.state.PositionFiles;
 import io.streamlog.internal.disk.state.StateFile;
 import io.streamlog.internal.disk.state.StreamFolder;
-import io.streamlog.internal.engine.LogPosition;
 import io.streamlog.internal.text.Sizes;
 import java.io.File;
 import java.io.IOException;

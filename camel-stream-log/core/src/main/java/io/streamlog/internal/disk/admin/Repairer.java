@@ -1,18 +1,17 @@
 package io.streamlog.internal.disk.admin;
 
-import io.streamlog.internal.disk.fs.IoConsumer;
-import io.streamlog.internal.disk.segment.SegmentBuilder;
 import io.streamlog.Inspection;
 import io.streamlog.Inspection.Damage;
-import io.streamlog.Io;
 import io.streamlog.Progress;
 import io.streamlog.StreamSettings;
 import io.streamlog.internal.disk.dedup.DedupAdmin;
 import io.streamlog.internal.disk.fs.Disk;
 import io.streamlog.internal.disk.fs.FileLocks;
+import io.streamlog.internal.disk.fs.IoConsumer;
 import io.streamlog.internal.disk.log.LogRecovery;
 import io.streamlog.internal.disk.record.RecordView;
 import io.streamlog.internal.disk.segment.PackedSalvage;
+import io.streamlog.internal.disk.segment.SegmentBuilder;
 import io.streamlog.internal.disk.segment.SegmentFolder;
 import io.streamlog.internal.disk.segment.SegmentHeader;
 import io.streamlog.internal.disk.segment.SegmentMetadata;
@@ -26,7 +25,6 @@ import io.streamlog.internal.disk.state.StreamFolder;
 import io.streamlog.internal.disk.state.StreamState;
 import io.streamlog.internal.engine.LogPosition;
 import java.io.IOException;
-import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
@@ -138,7 +136,8 @@ final class Repairer {
     }
 
     /** Replaces a packed segment by one with its intact messages and holes. A damaged block's whole range becomes a gap. */
-    private void rebuildPacked(SegmentFolder folder, SegmentMetadata old, IoConsumer<SegmentScan.Visitor> scan) throws IOException {
+    private void rebuildPacked(SegmentFolder folder, SegmentMetadata old, IoConsumer<SegmentScan.Visitor> scan)
+            throws IOException {
         Path draft = Disk.hiddenIn(stream.path(), SegmentFolder.NEW_PREFIX);
         try (PackedReplacement replacement = new PackedReplacement(folder, state.id(), old, draft)) {
             scan.accept(new SegmentScan.Visitor() {

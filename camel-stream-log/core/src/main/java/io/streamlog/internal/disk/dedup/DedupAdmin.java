@@ -1,8 +1,8 @@
 package io.streamlog.internal.disk.dedup;
 
-import io.streamlog.internal.disk.fs.IoConsumer;
 import io.streamlog.Inspection.Damage;
 import io.streamlog.internal.disk.fs.Disk;
+import io.streamlog.internal.disk.fs.IoConsumer;
 import io.streamlog.internal.disk.segment.SegmentReplacedException;
 import io.streamlog.internal.disk.state.LogScan;
 import io.streamlog.internal.disk.state.StreamFolder;
@@ -144,7 +144,8 @@ public final class DedupAdmin {
     }
 
     /** Passes on the intact entries, and returns the files in which any that count are not. */
-    private static List<Path> read(StreamFolder stream, StreamState state, DedupJournal journal, IoConsumer<DedupEntry> sink)
+    private static List<Path> read(
+            StreamFolder stream, StreamState state, DedupJournal journal, IoConsumer<DedupEntry> sink)
             throws IOException {
         Map<Path, Long> lastDamaged = new TreeMap<>();
         journal.forEach((number, entry) -> {

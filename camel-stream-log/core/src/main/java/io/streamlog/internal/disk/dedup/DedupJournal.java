@@ -1,7 +1,7 @@
 package io.streamlog.internal.disk.dedup;
 
-import io.streamlog.internal.disk.fs.IoRunnable;
 import io.streamlog.StreamSettings;
+import io.streamlog.internal.disk.fs.IoRunnable;
 import io.streamlog.internal.disk.fs.NoSpaceException;
 import io.streamlog.internal.disk.state.StreamFolder;
 import java.io.IOException;

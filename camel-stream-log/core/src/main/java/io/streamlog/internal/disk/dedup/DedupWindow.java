@@ -1,12 +1,12 @@
 package io.streamlog.internal.disk.dedup;
 
-import io.streamlog.internal.disk.fs.IoRunnable;
 import io.streamlog.DiskFullException;
 import io.streamlog.StreamFullException;
 import io.streamlog.StreamSettings;
 import io.streamlog.Units;
 import io.streamlog.internal.codec.DedupHash;
 import io.streamlog.internal.disk.fs.DiskErrors;
+import io.streamlog.internal.disk.fs.IoRunnable;
 import io.streamlog.internal.disk.fs.NoSpaceException;
 import io.streamlog.internal.disk.state.StreamFolder;
 import io.streamlog.internal.disk.state.StreamState;
@@ -105,7 +105,8 @@ public final class DedupWindow {
     }
 
     /** Returns the entry of an id that was stored within the window, or null. */
-    @Nullable DedupEntry find(DedupHash id) throws IOException {
+    @Nullable
+    DedupEntry find(DedupHash id) throws IOException {
         try {
             try {
                 return lookUp(id);

@@ -1,9 +1,9 @@
 package io.streamlog.internal.disk.dedup;
 
-import io.streamlog.internal.disk.fs.IoConsumer;
 import io.streamlog.internal.codec.DedupHash;
 import io.streamlog.internal.codec.DedupIds;
 import io.streamlog.internal.codec.ValueReader;
+import io.streamlog.internal.disk.fs.IoConsumer;
 import io.streamlog.internal.disk.record.RecordView;
 import io.streamlog.internal.disk.segment.SegmentScan;
 import io.streamlog.internal.disk.state.LogScan;
@@ -26,7 +26,8 @@ final class LoggedIds implements SegmentScan.Visitor {
     }
 
     /** Reads in order the ids between two {@linkplain DedupEntry#rank ranks}, exclusive. Damaged messages are passed over. */
-    static void read(LogScan log, long afterRank, long beforeRank, long storedAt, IoConsumer<DedupEntry> sink) throws IOException {
+    static void read(LogScan log, long afterRank, long beforeRank, long storedAt, IoConsumer<DedupEntry> sink)
+            throws IOException {
         LoggedIds ids = new LoggedIds(afterRank, beforeRank, storedAt, sink);
         for (LogScan.Segment segment : log.segments()) {
             long end = segment.metadata().nextOffset();

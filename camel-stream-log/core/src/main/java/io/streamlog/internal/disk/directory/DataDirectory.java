@@ -97,7 +97,8 @@ public final class DataDirectory {
         if (Disk.exists(path) && (!Files.isDirectory(path) || !Files.isReadable(path))) {
             throw new IOException(path + (Files.isDirectory(path) ? " is not readable" : " is not a directory"));
         }
-        boolean inUse = Disk.exists(path.resolve(StreamFolder.DIRECTORY_MARKER)) || !streams().isEmpty();
+        boolean inUse = Disk.exists(path.resolve(StreamFolder.DIRECTORY_MARKER))
+                || !streams().isEmpty();
         if (inUse) {
             seenInUse = true;
         }
@@ -122,7 +123,8 @@ public final class DataDirectory {
         Disk.ensureFolder(path, model);
         Set<String> listed = siblings();
         if (listed.addAll(together.stream().map(DataDirectory::markerLine).toList())) {
-            Disk.publish(path.resolve(StreamFolder.DIRECTORY_MARKER), (String.join("\n", listed) + "\n").getBytes(UTF_8));
+            Disk.publish(
+                    path.resolve(StreamFolder.DIRECTORY_MARKER), (String.join("\n", listed) + "\n").getBytes(UTF_8));
         }
         seenInUse = true;
     }

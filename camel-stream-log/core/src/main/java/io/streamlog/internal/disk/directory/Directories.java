@@ -1,6 +1,5 @@
 package io.streamlog.internal.disk.directory;
 
-import io.streamlog.internal.disk.state.StreamFolder;
 import io.streamlog.DirectoryInfo;
 import io.streamlog.DirectoryInfo.State;
 import io.streamlog.DiskFailedException;
@@ -8,6 +7,7 @@ import io.streamlog.StreamSettings;
 import io.streamlog.internal.disk.fs.Descriptors;
 import io.streamlog.internal.disk.fs.DiskErrors;
 import io.streamlog.internal.disk.fs.NoDescriptorsException;
+import io.streamlog.internal.disk.state.StreamFolder;
 import io.streamlog.internal.text.Sizes;
 import java.io.File;
 import java.io.IOException;

@@ -39,7 +39,6 @@ public final class Disk {
     /** Starts the name of a small file until {@link #publish} has written all of it. */
     public static final String DRAFT_PREFIX = ".draft-";
 
-
     private static final Logger LOG = LoggerFactory.getLogger(Disk.class);
     private static final boolean POSIX = !Platform.WINDOWS
             && FileSystems.getDefault().supportedFileAttributeViews().contains("posix");

@@ -176,7 +176,8 @@ final class CapacityEnforcer {
         for (SegmentMetadata segment : segments.sealed()) {
             droppable += segment.nextOffset() < tail.nextOffset() ? segment.diskBytes() : 0;
         }
-        return FullDisk.hasRoomFor(stream.path(), SegmentFile.bytesToStartWith(batchLength) - droppable, writer.config().settings);
+        return FullDisk.hasRoomFor(
+                stream.path(), SegmentFile.bytesToStartWith(batchLength) - droppable, writer.config().settings);
     }
 
     private boolean refreshFreeSpace() {

@@ -1,12 +1,12 @@
 package io.streamlog.internal.disk.log;
 
-import io.streamlog.internal.disk.fs.IoSupplier;
-import io.streamlog.internal.disk.fs.IoFunction;
 import io.streamlog.StreamSettings;
 import io.streamlog.internal.concurrent.HeapHeadroom;
 import io.streamlog.internal.concurrent.Listeners;
 import io.streamlog.internal.disk.fs.Disk;
 import io.streamlog.internal.disk.fs.FileLocks;
+import io.streamlog.internal.disk.fs.IoFunction;
+import io.streamlog.internal.disk.fs.IoSupplier;
 import io.streamlog.internal.disk.state.StreamFolder;
 import io.streamlog.internal.engine.ConfigOverrides;
 import java.io.IOException;

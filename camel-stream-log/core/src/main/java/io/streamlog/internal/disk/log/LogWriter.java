@@ -1,11 +1,10 @@
 package io.streamlog.internal.disk.log;
 
-import io.streamlog.internal.disk.fs.IoRunnable;
 import io.streamlog.StreamLogException;
 import io.streamlog.internal.disk.dedup.DedupWindow;
 import io.streamlog.internal.disk.fs.Disk;
-import io.streamlog.internal.disk.fs.DiskErrors;
 import io.streamlog.internal.disk.fs.FileLocks;
+import io.streamlog.internal.disk.fs.IoRunnable;
 import io.streamlog.internal.disk.segment.ActiveSegment;
 import io.streamlog.internal.disk.state.StateFile;
 import io.streamlog.internal.disk.state.StreamFolder;
@@ -16,7 +15,6 @@ import java.nio.file.Path;
 import java.util.List;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicReference;
-import java.util.concurrent.locks.ReentrantLock;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -258,7 +256,8 @@ public final class LogWriter {
             scheduleFlush();
         }
         if (changed.allowsDeletion && !changed.recorded.equals(state.latest().recorded())) {
-            guard.unlocked("apply the settings of", () -> state.changeOrDefer(old -> old.withRecorded(changed.recorded)));
+            guard.unlocked(
+                    "apply the settings of", () -> state.changeOrDefer(old -> old.withRecorded(changed.recorded)));
         }
         clockSkew.check(lastTimestamp, config.clock.millis());
         return !changed.settings.equals(before.settings) || changed.allowsDeletion != before.allowsDeletion;
@@ -365,8 +364,7 @@ public final class LogWriter {
     /** Appends to a deleted or unmounted file succeed, so only this check reveals that they are being lost. */
     void checkFilesAreInPlace() throws IOException {
         if (!fileLock.isInPlace()) {
-            throw new NoSuchFileException(
-                    stream.lockFile().toString());
+            throw new NoSuchFileException(stream.lockFile().toString());
         }
         ActiveSegment active = segments.active();
         if (active != null && !active.folder().hasData()) {
@@ -401,8 +399,8 @@ public final class LogWriter {
         segments.cleanup().tryFinish();
         // A full disk may have refused the checkpoint and the summary. With the old flushed offset, the
         // summary of an earlier pause would be trusted, and the stream would end there.
-        state.changeOrDefer(before ->
-                before.withFlushed(tail.nextOffset(), lastTimestamp).withWriter(""));
+        state.changeOrDefer(
+                before -> before.withFlushed(tail.nextOffset(), lastTimestamp).withWriter(""));
     }
 
     /** Every step can be repeated. Nothing may touch the stream's files once the file lock is free. */

@@ -1,8 +1,8 @@
 package io.streamlog.internal.disk.log;
 
-import io.streamlog.internal.disk.fs.IoSupplier;
 import io.streamlog.internal.disk.fs.Disk;
 import io.streamlog.internal.disk.fs.DiskFile;
+import io.streamlog.internal.disk.fs.IoSupplier;
 import io.streamlog.internal.disk.fs.NoSpaceException;
 import io.streamlog.internal.disk.segment.SegmentFolder;
 import io.streamlog.internal.text.Platform;

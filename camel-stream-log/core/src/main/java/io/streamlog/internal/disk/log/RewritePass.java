@@ -1,10 +1,10 @@
 package io.streamlog.internal.disk.log;
 
-import io.streamlog.internal.disk.fs.IoConsumer;
 import io.streamlog.StreamSettings;
 import io.streamlog.internal.disk.compaction.RecordFilter;
 import io.streamlog.internal.disk.compaction.Rewrites;
 import io.streamlog.internal.disk.fs.Disk;
+import io.streamlog.internal.disk.fs.IoConsumer;
 import io.streamlog.internal.disk.record.RecordView;
 import io.streamlog.internal.disk.segment.CompactionMark;
 import io.streamlog.internal.disk.segment.FullDisk;

@@ -1,10 +1,10 @@
 package io.streamlog.internal.disk.log;
 
-import io.streamlog.internal.disk.segment.FullDisk;
 import io.streamlog.Io;
 import io.streamlog.StreamSettings;
 import io.streamlog.internal.disk.chronicle.QueueLayout;
 import io.streamlog.internal.disk.segment.ActiveSegment;
+import io.streamlog.internal.disk.segment.FullDisk;
 import io.streamlog.internal.disk.segment.RecordBatch;
 import io.streamlog.internal.disk.segment.SegmentFile;
 import io.streamlog.internal.disk.segment.SegmentHeader;

@@ -1,9 +1,9 @@
 package io.streamlog.internal.disk.log;
 
-import io.streamlog.internal.disk.fs.IoRunnable;
 import io.streamlog.internal.disk.fs.DiskErrors;
 import io.streamlog.internal.disk.fs.FileInUseException;
 import io.streamlog.internal.disk.fs.FileLocks;
+import io.streamlog.internal.disk.fs.IoRunnable;
 import io.streamlog.internal.disk.fs.NoSpaceException;
 import io.streamlog.internal.disk.segment.SegmentFolder;
 import io.streamlog.internal.disk.segment.SegmentMetadata;
@@ -106,8 +106,7 @@ final class SegmentSwitch {
     }
 
     /** Returns false if the maintenance lock is held. */
-    private boolean tryReplace(
-            List<SegmentMetadata> run, SegmentMetadata packed, RewriteDraft draft, IoRunnable check)
+    private boolean tryReplace(List<SegmentMetadata> run, SegmentMetadata packed, RewriteDraft draft, IoRunnable check)
             throws IOException {
         switched = false;
         // A sender that needs what is consumed deleted then waits for the switch, rather than be refused for the file

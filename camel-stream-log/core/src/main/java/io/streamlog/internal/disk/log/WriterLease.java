@@ -325,7 +325,9 @@ public final class WriterLease implements Appender {
     private @Nullable StreamLogException failure() {
         LogWriter last = writer;
         StreamLogException latest = stats.failure();
-        return latest != null || last == null || !keepOpen ? latest : last.guard().failure();
+        return latest != null || last == null || !keepOpen
+                ? latest
+                : last.guard().failure();
     }
 
     private void reconfigure(boolean alwaysApplyRetention) {

@@ -1,11 +1,10 @@
 package io.streamlog.internal.disk.offsets;
 
-import io.streamlog.internal.disk.fs.IoSupplier;
 import io.streamlog.Io;
 import io.streamlog.StreamLogException;
 import io.streamlog.internal.disk.fs.Disk;
+import io.streamlog.internal.disk.fs.IoSupplier;
 import io.streamlog.internal.disk.fs.NoDescriptorsException;
-import io.streamlog.internal.disk.log.LocalLog;
 import io.streamlog.internal.disk.state.HeldPosition;
 import io.streamlog.internal.disk.state.StreamFolder;
 import io.streamlog.internal.disk.state.StreamLocator;

@@ -76,8 +76,7 @@ public final class DeletionWatch {
      */
     private boolean wasPurgedBeforeReading(StreamFolder stream, long purgedUntil) throws IOException {
         for (FileRead file : filesRead) {
-            if (file.compactedUntil() < purgedUntil
-                    && !(file.firstOffset() < purgedUntil && file.isInPlace(stream))) {
+            if (file.compactedUntil() < purgedUntil && !(file.firstOffset() < purgedUntil && file.isInPlace(stream))) {
                 return false;
             }
         }

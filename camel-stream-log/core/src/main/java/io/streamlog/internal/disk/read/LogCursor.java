@@ -104,12 +104,14 @@ public final class LogCursor {
         return truncated;
     }
 
-    @Nullable StreamFolder stream() {
+    @Nullable
+    StreamFolder stream() {
         return stream;
     }
 
     /** Returns the writer's tail, if the writer is in this JVM. */
-    @Nullable LogTail tail() {
+    @Nullable
+    LogTail tail() {
         return tail;
     }
 

@@ -217,8 +217,7 @@ public final class OffsetResolver {
         }
     }
 
-    private long offsetAt(long time, List<SegmentFolder> segments, boolean checksFiles)
-            throws IOException {
+    private long offsetAt(long time, List<SegmentFolder> segments, boolean checksFiles) throws IOException {
         if (segments.isEmpty()) {
             return writtenAtStart;
         }
@@ -228,7 +227,8 @@ public final class OffsetResolver {
             return segment.firstOffset();
         }
         long committed = low + 1 < segments.size()
-                ? Math.min(writtenAtStart, segments.get(low + 1).firstOffset()) : writtenAtStart;
+                ? Math.min(writtenAtStart, segments.get(low + 1).firstOffset())
+                : writtenAtStart;
         SegmentHeader header =
                 segment.header(checksFiles ? SegmentSummary.readChecked(segment) : SegmentSummary.read(segment));
         SegmentCursor cursor =

@@ -2,7 +2,6 @@ package io.streamlog.internal.disk.record;
 
 import static io.streamlog.internal.disk.record.RecordFormat.CONTENT_AT;
 
-import io.streamlog.Message;
 import io.streamlog.internal.codec.DedupIds;
 import io.streamlog.internal.codec.EncodedMessage;
 import java.util.Arrays;

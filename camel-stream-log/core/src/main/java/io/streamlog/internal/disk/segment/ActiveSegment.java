@@ -1,17 +1,15 @@
 package io.streamlog.internal.disk.segment;
 
-import io.streamlog.internal.disk.fs.IoConsumer;
-import java.util.Objects;
 import io.streamlog.StreamSettings;
-import io.streamlog.internal.disk.chronicle.QueueLayout;
 import io.streamlog.internal.disk.fs.Descriptors;
 import io.streamlog.internal.disk.fs.Disk;
+import io.streamlog.internal.disk.fs.IoConsumer;
 import io.streamlog.internal.disk.fs.NoSpaceException;
-import io.streamlog.internal.disk.record.NewRecord;
 import java.io.Closeable;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.Objects;
 import java.util.zip.CRC32C;
 import org.jspecify.annotations.Nullable;
 
@@ -52,8 +50,8 @@ public final class ActiveSegment {
      * Appends to a prepared segment and then gives it its name, from which moment readers see it. So an append that a full
      * disk refuses, with a {@link NoSpaceException}, leaves no empty segment. On failure it is discarded.
      */
-    public static ActiveSegment start(
-            SegmentFile prepared, long firstOffset, RecordBatch first, long timestamp) throws IOException {
+    public static ActiveSegment start(SegmentFile prepared, long firstOffset, RecordBatch first, long timestamp)
+            throws IOException {
         try {
             Path stream = Disk.parentOf(prepared.folder());
             SegmentFolder folder = SegmentFolder.in(stream, firstOffset);
@@ -118,8 +116,7 @@ public final class ActiveSegment {
 
     /** Returns false if the record belongs in the next segment. */
     public boolean accepts(int record, long segmentBytes) throws IOException {
-        if (endsInPartialBatch
-                || diskBytesWith(record) > segmentBytes) {
+        if (endsInPartialBatch || diskBytesWith(record) > segmentBytes) {
             return false;
         }
         return file != null ? file.fits(record) : !incomplete && isAsItWasLeft();

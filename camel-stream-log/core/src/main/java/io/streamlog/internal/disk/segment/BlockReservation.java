@@ -5,12 +5,8 @@ import io.streamlog.Sync;
 import io.streamlog.internal.concurrent.Monitors;
 import io.streamlog.internal.disk.fs.Disk;
 import io.streamlog.internal.disk.fs.DiskFile;
-import io.streamlog.internal.disk.fs.NoSpaceException;
-import io.streamlog.internal.text.Sizes;
 import java.io.Closeable;
-import java.io.File;
 import java.io.IOException;
-import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
 import java.util.function.BooleanSupplier;
 

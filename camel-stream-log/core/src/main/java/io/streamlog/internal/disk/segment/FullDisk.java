@@ -1,15 +1,15 @@
 package io.streamlog.internal.disk.segment;
 
-import io.streamlog.internal.text.Sizes;
-import java.nio.file.NoSuchFileException;
-import java.io.File;
-import io.streamlog.internal.disk.fs.IoRunnable;
 import io.streamlog.StreamSettings;
 import io.streamlog.internal.disk.fs.Disk;
 import io.streamlog.internal.disk.fs.DiskErrors;
+import io.streamlog.internal.disk.fs.IoRunnable;
 import io.streamlog.internal.disk.fs.NoSpaceException;
+import io.streamlog.internal.text.Sizes;
+import java.io.File;
 import java.io.IOException;
 import java.nio.file.Files;
+import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
 
 /**

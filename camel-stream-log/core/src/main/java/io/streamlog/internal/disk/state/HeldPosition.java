@@ -1,6 +1,5 @@
 package io.streamlog.internal.disk.state;
 
-import io.streamlog.internal.disk.fs.IoSupplier;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.streamlog.Io;
@@ -12,6 +11,7 @@ import io.streamlog.internal.disk.fs.Descriptors;
 import io.streamlog.internal.disk.fs.Disk;
 import io.streamlog.internal.disk.fs.DiskErrors;
 import io.streamlog.internal.disk.fs.FileLocks;
+import io.streamlog.internal.disk.fs.IoSupplier;
 import io.streamlog.internal.disk.fs.PositionalWriter;
 import io.streamlog.internal.disk.fs.TwoSlotFile;
 import io.streamlog.internal.engine.LogPosition;
@@ -54,7 +54,13 @@ public final class HeldPosition implements AutoCloseable {
     private byte[] metadata;
     private volatile boolean deferred;
 
-    private HeldPosition(StreamFolder stream, String consumer, FileLocks.Lock lock, LogPosition start, byte[] metadata, boolean mapped)
+    private HeldPosition(
+            StreamFolder stream,
+            String consumer,
+            FileLocks.Lock lock,
+            LogPosition start,
+            byte[] metadata,
+            boolean mapped)
             throws IOException {
         PositionFiles positions = new PositionFiles(stream);
         this.stream = stream;
@@ -81,8 +87,8 @@ public final class HeldPosition implements AutoCloseable {
     }
 
     /** Takes a consumer name and only then asks for the position to start from. Returns null if the name is held. */
-    public static @Nullable HeldPosition tryHold(StreamFolder stream, String consumer, Io io, IoSupplier<LogPosition> start)
-            throws IOException {
+    public static @Nullable HeldPosition tryHold(
+            StreamFolder stream, String consumer, Io io, IoSupplier<LogPosition> start) throws IOException {
         return tryHold(stream, consumer, io, start, null);
     }
 
@@ -92,7 +98,8 @@ public final class HeldPosition implements AutoCloseable {
     }
 
     private static @Nullable HeldPosition tryHold(
-            StreamFolder stream, String consumer, Io io, IoSupplier<LogPosition> start, byte @Nullable [] newMetadata) throws IOException {
+            StreamFolder stream, String consumer, Io io, IoSupplier<LogPosition> start, byte @Nullable [] newMetadata)
+            throws IOException {
         FileLocks.Lock lock = stream.tryLockConsumer(consumer, Duration.ZERO);
         if (lock == null) {
             return null;

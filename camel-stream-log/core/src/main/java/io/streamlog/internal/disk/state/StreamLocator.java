@@ -1,7 +1,7 @@
 package io.streamlog.internal.disk.state;
 
-import io.streamlog.internal.disk.fs.IoFunction;
 import io.streamlog.StreamLogException;
+import io.streamlog.internal.disk.fs.IoFunction;
 import java.io.IOException;
 import java.nio.file.NoSuchFileException;
 import java.util.Objects;

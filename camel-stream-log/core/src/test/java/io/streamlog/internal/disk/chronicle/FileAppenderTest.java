@@ -1,6 +1,5 @@
 package io.streamlog.internal.disk.chronicle;
 
-import java.io.Closeable;
 import static io.streamlog.Streams.append;
 import static io.streamlog.Streams.bodies;
 import static io.streamlog.Streams.bodiesOf;
@@ -31,6 +30,7 @@ import io.streamlog.internal.disk.segment.SegmentFile;
 import io.streamlog.internal.disk.segment.SegmentFolder;
 import io.streamlog.internal.disk.segment.SegmentHeader;
 import io.streamlog.internal.disk.segment.SegmentIndex;
+import java.io.Closeable;
 import java.io.IOException;
 import java.io.RandomAccessFile;
 import java.nio.file.Files;
@@ -216,7 +216,8 @@ class FileAppenderTest extends StoreFixture {
             Path stream, ActiveSegment segment, RecordBatch batch, long timestamp, StreamSettings settings)
             throws IOException {
         if (segment == null) {
-            return ActiveSegment.start(SegmentFile.prepare(stream, header, batch.length(), settings), 0, batch, timestamp);
+            return ActiveSegment.start(
+                    SegmentFile.prepare(stream, header, batch.length(), settings), 0, batch, timestamp);
         }
         segment.makeRoomFor(batch.length(), settings);
         segment.append(batch, timestamp);

@@ -1,14 +1,14 @@
 package io.streamlog.internal.disk.compaction;
 
-import io.streamlog.internal.disk.record.RecordFormat;
-import io.streamlog.internal.codec.DedupIds;
-import io.streamlog.internal.codec.EncodedMessage;
 import io.streamlog.HeaderFilter;
 import io.streamlog.Message;
 import io.streamlog.StoredMessage;
 import io.streamlog.StreamSettings;
 import io.streamlog.Streams;
+import io.streamlog.internal.codec.DedupIds;
+import io.streamlog.internal.codec.EncodedMessage;
 import io.streamlog.internal.disk.record.NewRecord;
+import io.streamlog.internal.disk.record.RecordFormat;
 import io.streamlog.internal.disk.record.RecordView;
 import io.streamlog.internal.disk.segment.Packing;
 import io.streamlog.internal.disk.segment.SegmentMetadata;
@@ -53,7 +53,8 @@ final class MemoryRewrites implements Rewrites {
         long first = end;
         List<RecordView> records = new ArrayList<>();
         for (Message message : messages) {
-            NewRecord record = NewRecord.of(EncodedMessage.of(message, DedupIds.NONE, null, RecordFormat.CONTENT_AT, Integer.MAX_VALUE, ""));
+            NewRecord record = NewRecord.of(
+                    EncodedMessage.of(message, DedupIds.NONE, null, RecordFormat.CONTENT_AT, Integer.MAX_VALUE, ""));
             record.stamp(end++, now, 0);
             byte[] bytes = Arrays.copyOf(record.head(), record.length());
             System.arraycopy(record.tail(), 0, bytes, record.headLength(), record.tail().length);

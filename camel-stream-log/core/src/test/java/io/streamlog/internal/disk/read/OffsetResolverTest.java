@@ -1,14 +1,12 @@
 package io.streamlog.internal.disk.read;
 
-import org.junit.jupiter.params.provider.ValueSource;
-import org.junit.jupiter.params.ParameterizedTest;
-import io.streamlog.Position;
 import static io.streamlog.Streams.append;
 import static io.streamlog.Streams.segment;
 import static io.streamlog.Streams.snapshot;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.streamlog.Message;
+import io.streamlog.Position;
 import io.streamlog.Progress;
 import io.streamlog.StoreFixture;
 import io.streamlog.StreamStore;
@@ -27,6 +25,8 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.condition.DisabledOnOs;
 import org.junit.jupiter.api.condition.OS;
 import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 class OffsetResolverTest extends StoreFixture {
     @AfterEach
@@ -72,7 +72,9 @@ class OffsetResolverTest extends StoreFixture {
             }
         });
 
-        assertThat(OffsetResolver.resolve(new StreamFolder("orders", stream), start, clock).offset()).isZero();
+        assertThat(OffsetResolver.resolve(new StreamFolder("orders", stream), start, clock)
+                        .offset())
+                .isZero();
     }
 
     @Test

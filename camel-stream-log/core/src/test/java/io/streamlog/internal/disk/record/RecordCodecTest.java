@@ -438,7 +438,8 @@ class RecordCodecTest {
     }
 
     private static byte[] encode(Message message, long offset, long timestamp) {
-        NewRecord record = NewRecord.of(EncodedMessage.of(message, DedupIds.of(message, null), null, RecordFormat.CONTENT_AT, 1 << 20, "max-message-bytes"));
+        NewRecord record = NewRecord.of(EncodedMessage.of(
+                message, DedupIds.of(message, null), null, RecordFormat.CONTENT_AT, 1 << 20, "max-message-bytes"));
         record.stamp(offset, timestamp, 1);
         return ByteBuffer.allocate(record.length())
                 .put(record.head(), 0, record.headLength())

@@ -60,7 +60,9 @@ class SegmentBuilderTest extends StoreFixture {
                 .map(segment -> segment.firstOffset())
                 .toList();
 
-        assertThat(store.admin().copy("orders", backup, Position.first(), Position.end(), Progress.NONE).segments())
+        assertThat(store.admin()
+                        .copy("orders", backup, Position.first(), Position.end(), Progress.NONE)
+                        .segments())
                 .hasSizeGreaterThan(2)
                 .extracting(segment -> segment.firstOffset())
                 .isEqualTo(written);
@@ -80,7 +82,8 @@ class SegmentBuilderTest extends StoreFixture {
             } while (builder.accepts(message));
             builder.finish(offset + 2, 0);
 
-            assertThat(SegmentSummary.read(builder.folder()).metadata().messages()).isEqualTo(QueueLayout.MAX_RECORDS / 2);
+            assertThat(SegmentSummary.read(builder.folder()).metadata().messages())
+                    .isEqualTo(QueueLayout.MAX_RECORDS / 2);
         }
     }
 
