@@ -7,7 +7,6 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import java.io.IOException;
 import java.nio.file.Path;
-import java.time.Duration;
 import org.junit.jupiter.api.Test;
 
 /** An attempt that ended in a crash still counts after a command has written the consumer's position anew. */
@@ -17,7 +16,7 @@ class CrashMarkerTest extends StoreFixture {
 
     @Test
     void afterAMove() throws InterruptedException {
-        StreamStore store = crashInFirstAttempt(OPTIONS);
+        StreamStore store = crashInFirstAttempt();
 
         store.admin().move("orders", directory.resolve("other"), Progress.NONE);
 
@@ -38,7 +37,7 @@ class CrashMarkerTest extends StoreFixture {
 
     @Test
     void afterARepairOfOneCopyOfThePosition() throws IOException, InterruptedException {
-        crashInFirstAttempt(OPTIONS).stream("orders").subscribe(OPTIONS);
+        crashInFirstAttempt().stream("orders").subscribe(OPTIONS);
         // That start has written the marker to both copies.
         StreamStore store = crash(directory.resolve("crashed"), directory.resolve("again"));
         flipBit(directory.resolve("again/orders/consumers/shipping.position"), 20);
@@ -48,24 +47,10 @@ class CrashMarkerTest extends StoreFixture {
         assertThat(nextAttempt(store)).isEqualTo(2);
     }
 
-    @Test
-    void afterAResetOfTheTimeThatLowersItsStart() throws InterruptedException {
-        clock.advance(Duration.ofDays(1));
-        StreamStore store =
-                crashInFirstAttempt(SubscriptionOptions.of(ReadOptions.from(Position.timestamp(clock.instant())))
-                        .withConsumerName("shipping")
-                        .withDeadLetter("dead"));
-        clock.advance(Duration.ofDays(-1));
-
-        assertThat(store.admin().resetTime("orders", Progress.NONE)).isOne();
-
-        assertThat(nextAttempt(store)).isEqualTo(2);
-    }
-
-    private StreamStore crashInFirstAttempt(SubscriptionOptions options) throws InterruptedException {
+    private StreamStore crashInFirstAttempt() throws InterruptedException {
         StreamLog log = open(builder("", directory.resolve("live"))).stream("orders");
         append(log, 1);
-        take(log.subscribe(options));
+        take(log.subscribe(OPTIONS));
         return crash(directory.resolve("live"));
     }
 

@@ -124,7 +124,7 @@ final class TimestampResetter {
                 try (FileLocks.Lock ignored = HeldPosition.lockStopped(stream, consumer)) {
                     LogPosition old = positions.read(consumer);
                     if (old != null) {
-                        positions.rewrite(
+                        positions.write(
                                 consumer,
                                 new LogPosition(old.streamId(), old.epoch(), old.offset(), now, old.awaited()));
                     }
