@@ -107,8 +107,13 @@ class GroupModelTest extends ClusterFixture {
         } else if (choice < 188) {
             cluster.leaveHole("orders", random.nextInt(PARTITIONS), 1 + random.nextInt(8));
         } else if (choice < 189) {
+            Holder holder = anyHolder();
             cluster.setDown(true);
-            poll(anyHolder());
+            Delivery delivery = holder.subscription().poll(Duration.ZERO);
+            // The checks may read the dead letters.
+            cluster.setDown(false);
+            accept(holder, delivery);
+            cluster.setDown(true);
             settle(anyHolder(), 0);
             runTimersForASecond();
             cluster.setDown(false);
@@ -143,7 +148,10 @@ class GroupModelTest extends ClusterFixture {
     }
 
     private void poll(Holder holder) throws InterruptedException {
-        Delivery delivery = holder.subscription().poll(Duration.ZERO);
+        accept(holder, holder.subscription().poll(Duration.ZERO));
+    }
+
+    private void accept(Holder holder, Delivery delivery) {
         if (delivery == null) {
             return;
         }
