@@ -1,5 +1,6 @@
 package io.streamlog;
 
+import io.streamlog.internal.text.Names;
 import java.util.Arrays;
 import java.util.HashMap;
 import java.util.List;
@@ -13,9 +14,6 @@ public final class KafkaOptions {
     /** Kafka also accepts, and ignores, the name of a listener in front. */
     private static final Pattern SERVER =
             Pattern.compile("(?:[\\w-]+://)?(?:[\\w.-]+|\\[[\\w:.%]+]):([1-9][0-9]{0,4})");
-
-    /** The length leaves room for the name of any internal stream. */
-    private static final Pattern TOPIC_PREFIX = Pattern.compile("(?!__)[\\w.-]{0,100}");
 
     private final String brokers;
     private final String topicPrefix;
@@ -55,10 +53,7 @@ public final class KafkaOptions {
      * @throws IllegalArgumentException if no topic can start with it
      */
     public KafkaOptions withTopicPrefix(String topicPrefix) {
-        if (!TOPIC_PREFIX.matcher(topicPrefix.strip()).matches()) {
-            throw Units.invalid(
-                    "topic-prefix", topicPrefix, "Use up to 100 of A-Z a-z 0-9 . _ - and do not start with __.");
-        }
+        Names.checkTopicPrefix(topicPrefix);
         return new KafkaOptions(brokers, topicPrefix.strip(), manageTopics, properties);
     }
 

@@ -2,10 +2,13 @@ package io.streamlog.internal.text;
 
 import java.util.regex.Pattern;
 
-/** The rule for stream and consumer names, which become file names. */
+/** The rule for stream and consumer names, which become the names of files and topics. */
 public final class Names {
     private static final Pattern VALID = Pattern.compile("[A-Za-z0-9_-][A-Za-z0-9._-]{0,199}");
     private static final Pattern WINDOWS_DEVICE = Pattern.compile("(?i)(con|prn|aux|nul|com[1-9]|lpt[1-9])(\\..*)?");
+
+    /** The length leaves room for the name of any internal stream. */
+    private static final Pattern TOPIC_PREFIX = Pattern.compile("(?!__)[\\w.-]{0,100}");
 
     private Names() {}
 
@@ -27,6 +30,13 @@ public final class Names {
         if (Platform.WINDOWS && kind.equals("stream") && name.endsWith(".")) {
             throw new IllegalArgumentException("Invalid stream name '" + name
                     + "' on Windows, which drops a dot from the end of a folder's name. Use another name.");
+        }
+    }
+
+    public static void checkTopicPrefix(String prefix) {
+        if (!TOPIC_PREFIX.matcher(prefix.strip()).matches()) {
+            throw new IllegalArgumentException("Invalid topic-prefix " + Text.quote(prefix)
+                    + ". Use up to 100 of A-Z a-z 0-9 . _ - and do not start with __.");
         }
     }
 

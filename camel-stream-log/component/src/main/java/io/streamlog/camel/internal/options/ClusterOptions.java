@@ -1,6 +1,7 @@
 package io.streamlog.camel.internal.options;
 
 import io.streamlog.KafkaOptions;
+import io.streamlog.internal.text.Names;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -38,6 +39,9 @@ public final class ClusterOptions {
 
     /** Checks what can be checked without a cluster. */
     public void check() {
+        if (topicPrefix != null) {
+            Names.checkTopicPrefix(resolver.apply("topic-prefix", topicPrefix));
+        }
         isOn("manage-topics", manageTopics);
         forcesDisk();
         // Ignoring it would keep on disk what was meant for the cluster.
