@@ -11,6 +11,7 @@ import java.nio.ByteBuffer;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.IntPredicate;
+import javax.net.ServerSocketFactory;
 
 /**
  * Stands between clients and one broker, so that a test can have an outage without stopping it. The broker's answers name
@@ -33,9 +34,14 @@ public final class BrokerProxy implements AutoCloseable {
 
     /** Starts forwarding to a single broker of {@link SharedBroker} or {@link Cluster}. */
     public BrokerProxy(String broker) {
+        this(broker, ServerSocketFactory.getDefault());
+    }
+
+    /** Meets its clients on a socket from this factory, which may add TLS. */
+    public BrokerProxy(String broker, ServerSocketFactory listener) {
         brokerPort = Integer.parseInt(broker.substring(Cluster.HOST.length() + 1));
         try {
-            server = new ServerSocket(0, 50, Cluster.loopback());
+            server = listener.createServerSocket(0, 50, Cluster.loopback());
         } catch (IOException e) {
             throw new UncheckedIOException(e);
         }
