@@ -205,6 +205,24 @@ class SettingsTest extends StoreFixture {
     }
 
     @Test
+    void eachOptionOfWritingAndRewritingHasATypedSetterAndTwoSpellings() {
+        StreamSettings typed = StreamSettings.defaults()
+                .withIo(Io.FILE)
+                .withDedupWindow(Duration.ofHours(1))
+                .withCompress(true)
+                .withCompact(true)
+                .withTombstoneAge(Duration.ofDays(7))
+                .withPartitions(3);
+        String others = "&io=file&compress=true&compact=true&partitions=3";
+
+        assertThat(typed)
+                .isEqualTo(settings("dedup-window=1h&tombstone-age=7D" + others))
+                .isEqualTo(settings("dedupWindow=1h&tombstoneAge=7D" + others));
+        assertThat(StreamSettings.defaults().io()).isEqualTo(Io.AUTO);
+        assertThat(StreamSettings.defaults().partitions()).isOne();
+    }
+
+    @Test
     void typedSettersStateWhatTheirTextDoes() {
         assertThat(StreamSettings.defaults()
                         .withMaxBytes(1 << 20)

@@ -60,6 +60,14 @@ class CatSearchTest extends CommandFixture {
     }
 
     @Test
+    void verboseShowsTheOffsetTimeKeyAndHeadersAboveEachBody() {
+        seed("orders", Message.of("tea").withKey("c2").withHeader("region", "eu"));
+
+        assertThat(run("cat", "orders", "--verbose").succeeded())
+                .matches("offset 0  \\d{4}-\\S+Z  key c2\n  region: eu\ntea\n\n");
+    }
+
+    @Test
     void grepReadsBytesInTheirCharset() {
         seed(
                 "orders",

@@ -334,6 +334,17 @@ class DataFormatTest extends RouteTestSupport {
     }
 
     @Test
+    void aRouteMarshalsABatchOfBodiesAsOneArray() throws Exception {
+        send("stream-log:s", 0, 3);
+
+        start(routes -> routes.from("stream-log:s?batch-size=3&batch-timeout=1h&batch-body=bodies")
+                .marshal(new JacksonDataFormat())
+                .process(collect));
+
+        assertThat(next().getMessage().getBody(String.class)).isEqualTo("[0,1,2]");
+    }
+
+    @Test
     void aBatchOfBodiesIsAListOfObjects() throws Exception {
         context.start();
         template.sendBody(JSON, TEA);

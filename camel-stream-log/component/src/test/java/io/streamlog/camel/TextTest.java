@@ -15,8 +15,10 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.function.Supplier;
+import javax.xml.stream.XMLInputFactory;
 import javax.xml.transform.dom.DOMSource;
 import javax.xml.transform.sax.SAXSource;
+import javax.xml.transform.stax.StAXSource;
 import javax.xml.transform.stream.StreamSource;
 import org.apache.camel.Exchange;
 import org.apache.camel.util.xml.BytesSource;
@@ -26,6 +28,7 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 import org.w3c.dom.Document;
+import org.w3c.dom.Element;
 import org.xml.sax.InputSource;
 
 /** Text and XML arrive as they do through {@code seda:}. */
@@ -69,6 +72,28 @@ class TextTest extends RouteTestSupport {
             }
         }
         assertThat(stored("q")).extracting(StoredMessage::body).containsOnly((Object) LATIN);
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"bytes", "stream", "file"})
+    void aBodyInTheExchangesCharsetIsParsedAndWritten(String kind) throws Exception {
+        String xml = "<?xml version='1.0' encoding='ISO-8859-1'?>" + ELEMENT;
+        byte[] bytes = xml.getBytes(ISO_8859_1);
+        Path file = Files.write(temporary.resolve("body"), bytes);
+        Map<String, Object> bodies =
+                Map.of("bytes", bytes, "stream", new ByteArrayInputStream(bytes), "file", file.toFile());
+        start(routes -> routes.from("stream-log:s")
+                .to("file:" + temporary + "?fileName=same")
+                .to("file:" + temporary + "?fileName=utf8&charset=UTF-8")
+                .setBody()
+                .xpath("/a/text()", String.class)
+                .process(collect));
+
+        template.sendBodyAndProperty("stream-log:s", bodies.get(kind), Exchange.CHARSET_NAME, "ISO-8859-1");
+
+        assertThat(next().getMessage().getBody()).isEqualTo(TEXT);
+        assertThat(temporary.resolve("same")).hasBinaryContent(bytes);
+        assertThat(temporary.resolve("utf8")).hasBinaryContent(xml.getBytes(UTF_8));
     }
 
     @ParameterizedTest
@@ -157,6 +182,21 @@ class TextTest extends RouteTestSupport {
                 .hasSize(bodies.size() + 1)
                 .extracting(StoredMessage::body)
                 .containsOnly(ELEMENT);
+    }
+
+    @Test
+    void soAreTheNodesWithinADocumentAndAPullParsersSource() throws Exception {
+        context.start();
+        String xml = "<a id=\"7\">" + TEXT + "</a>";
+        Element element =
+                context.getTypeConverter().convertTo(Document.class, xml).getDocumentElement();
+        StAXSource pulled = new StAXSource(XMLInputFactory.newFactory().createXMLStreamReader(new StringReader(xml)));
+
+        for (Object body : List.of(element, element.getFirstChild(), element.getAttributeNode("id"), pulled)) {
+            template.sendBody("stream-log:s", body);
+        }
+
+        assertThat(stored("s")).extracting(StoredMessage::body).containsExactly(xml, TEXT, "7", xml);
     }
 
     @Test

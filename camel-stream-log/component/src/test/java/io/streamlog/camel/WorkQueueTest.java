@@ -228,6 +228,37 @@ class WorkQueueTest extends RouteTestSupport {
         assertThat(failures()).containsExactly(CHAIN);
     }
 
+    @Test
+    void maxAttemptsCountsTheTriesInPlaceAndEachLaterRetryIsOneMore() throws Exception {
+        start(routes -> routes.from(QUEUE + "&max-attempts=2&retry-later=1m,1m")
+                .process(collect)
+                .process(failOnOne));
+
+        send("stream-log:s", 1, 3);
+
+        assertThat(nextBodies(3)).containsExactly(1, 1, 2);
+        assertThat(afterAdvancing(Duration.ofMinutes(1))).containsExactly("1 attempt 3");
+        assertThat(afterAdvancing(Duration.ofMinutes(1))).containsExactly("1 attempt 4");
+        assertThat(stored("dead").get(0).headers()).containsEntry(FAILED_ATTEMPTS, 4);
+    }
+
+    @Test
+    void theIdHeaderStaysThroughARetryInPlaceARestartAndALaterRetry() throws Exception {
+        LambdaRouteBuilder application = routes -> routes.from(QUEUE + "&max-attempts=2&retry-later=1m")
+                .process(collect)
+                .process(failOnOne);
+        start(application);
+        send("stream-log:s", 1, 2);
+        awaitPosition("s", "c", 1);
+
+        clock.advance(Duration.ofMinutes(1));
+        restart(application);
+
+        assertThat(List.of(next(), next(), next()))
+                .extracting(exchange -> exchange.getMessage().getHeader(StreamLogConstants.ID))
+                .containsOnly(stored("s").get(0).id());
+    }
+
     @ParameterizedTest
     @ValueSource(booleans = {true, false})
     void aDeadLetterStreamInheritsNoLimitWhateverTheOrderOfTheRoutes(boolean consumerStarts) throws Exception {

@@ -175,6 +175,27 @@ class RoutesTest {
     }
 
     @Test
+    void aMessageKeepsItsIdThroughALaterRetryAndInAnotherInstance() throws Exception {
+        application.start(routes -> routes.from(
+                        "stream-log:orders?engine=kafka&consumer-name=shipping&retry-later=1ms&dead-letter=orders.dead")
+                .process(application.collect)
+                .validate(routes.header(StreamLogConstants.ATTEMPT).isNotNull()));
+        application.sendNumbers("stream-log:orders", 0, 1);
+
+        Object id = application.next().getHeader(StreamLogConstants.ID);
+
+        assertThat(application.next().getHeader(StreamLogConstants.ID))
+                .isNotNull()
+                .isEqualTo(id);
+        try (Application other = new Application(SharedBroker.brokers(), prefix)) {
+            other.start(routes -> routes.from("stream-log:orders").process(other.collect));
+            assertThat(other.next().getHeader(StreamLogConstants.ID)).isEqualTo(id);
+            assertThat(other.component.storeOf("orders").stream("orders").partitionCount())
+                    .isOne();
+        }
+    }
+
+    @Test
     void anOutboxAndItsDeadLettersStayOnDiskBesideTheTopics(@TempDir Path data) throws Throwable {
         application.component.setDirectory(data.toString());
         application.component.setPartitions("2");
