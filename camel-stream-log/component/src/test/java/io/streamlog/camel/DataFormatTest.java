@@ -21,6 +21,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.zip.DeflaterOutputStream;
 import java.util.zip.InflaterInputStream;
@@ -28,6 +29,7 @@ import org.apache.camel.Exchange;
 import org.apache.camel.component.jackson.JacksonDataFormat;
 import org.apache.camel.spi.DataFormat;
 import org.apache.camel.spi.DataFormatFactory;
+import org.apache.camel.support.SynchronizationAdapter;
 import org.apache.camel.support.service.ServiceSupport;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -75,6 +77,42 @@ class DataFormatTest extends RouteTestSupport {
         protected void doStart() {
             starts.incrementAndGet();
         }
+    }
+
+    /** Reads lines as Camel's CSV format does with lazyLoad: until its exchange is done, and then finds no more. */
+    static final class LazyLines extends ServiceSupport implements DataFormat {
+        @Override
+        public void marshal(Exchange exchange, Object body, OutputStream out) {
+            throw new UnsupportedOperationException();
+        }
+
+        @Override
+        public Object unmarshal(Exchange exchange, InputStream in) throws Exception {
+            AtomicBoolean closed = new AtomicBoolean();
+            exchange.getExchangeExtension().addOnCompletion(new SynchronizationAdapter() {
+                @Override
+                public void onDone(Exchange done) {
+                    closed.set(true);
+                }
+            });
+            return new String(in.readAllBytes(), UTF_8)
+                    .lines()
+                    .filter(line -> !closed.get())
+                    .iterator();
+        }
+    }
+
+    @Test
+    void aFormatThatReadsLazilyLosesNoRow() throws Exception {
+        context.getRegistry().bind("lazy", new LazyLines());
+        String uri = "stream-log:s?until=end&data-format=#lazy";
+        context.start();
+        template.sendBody("stream-log:s", "a\nb");
+
+        start(routes -> routes.from(uri).split(routes.body()).process(collect));
+        endpoint(uri).awaitCompletion(PATIENCE);
+
+        assertThat(nextBodies(received.size())).containsExactly("a", "b");
     }
 
     @Test

@@ -6,6 +6,9 @@ import io.streamlog.camel.internal.attachments.BoundedBuffer;
 import io.streamlog.camel.internal.options.OptionErrors;
 import io.streamlog.internal.text.Charsets;
 import java.io.InputStream;
+import java.util.ArrayList;
+import java.util.Iterator;
+import java.util.List;
 import org.apache.camel.CamelContext;
 import org.apache.camel.Exchange;
 import org.apache.camel.ExchangePropertyKey;
@@ -181,7 +184,21 @@ public final class BodyFormat {
                 return stream.readAllBytes();
             }
         }
-        return body;
+        return body instanceof Iterator<?> lazy ? elementsOf(lazy) : body;
+    }
+
+    /** A lazy result is closed with the format's exchange, after which that of CSV just has no more rows. */
+    private static List<@Nullable Object> elementsOf(Iterator<?> lazy) throws Exception {
+        List<@Nullable Object> elements = new ArrayList<>();
+        while (lazy.hasNext()) {
+            Object element = lazy.next();
+            // The entries of an archive are messages, with their names in headers.
+            if (element instanceof Message entry) {
+                entry.setBody(bodyOf(entry));
+            }
+            elements.add(element);
+        }
+        return elements;
     }
 
     private static void complete(Exchange scratch) {
