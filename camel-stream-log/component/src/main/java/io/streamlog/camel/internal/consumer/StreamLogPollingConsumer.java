@@ -60,7 +60,10 @@ public final class StreamLogPollingConsumer extends PollingConsumerSupport imple
     @Override
     public @Nullable Exchange receive(@Nullable Exchange polling, long timeout) {
         ConsumerSession session = shared.get(mapper);
-        Delivery delivery = take(session, polling, TimeUnit.MILLISECONDS.toNanos(Math.max(0, timeout)));
+        Delivery repeated = polling == null ? null : LastPoll.repeatedBy(polling, session);
+        Delivery delivery = repeated != null
+                ? repeated
+                : take(session, polling, TimeUnit.MILLISECONDS.toNanos(Math.max(0, timeout)));
         if (delivery == null) {
             return null;
         }
@@ -69,8 +72,13 @@ public final class StreamLogPollingConsumer extends PollingConsumerSupport imple
             received = getEndpoint().createExchange();
             Exchange routed = polling != null ? polling : received;
             session.fill(received, routed, delivery, getEndpoint());
-            // Not left to pollEnrich, which hands completions over only if the aggregation succeeds.
-            settleWith(routed, polling != null, session, delivery);
+            if (polling != null) {
+                LastPoll.remember(polling, session, delivery, received);
+            }
+            if (repeated == null) {
+                // Not left to pollEnrich, which hands completions over only if the aggregation succeeds.
+                settleWith(routed, polling != null, session, delivery);
+            }
             return received;
         } catch (RuntimeException | Error e) {
             // As in a route, only an exception from mapping the message counts as an attempt.
