@@ -256,6 +256,19 @@ class ExactlyOnceTest extends RouteTestSupport {
     }
 
     @Test
+    void aNullElementStaysNullInARouteThatReadsFiles() throws Exception {
+        Path inbox = Files.createDirectory(temporary.resolve("inbox"));
+        Files.writeString(inbox.resolve("rows.txt"), "the whole file");
+        start(routes -> routes.from("file:" + inbox + "?initialDelay=0&noop=true")
+                .process(file -> file.getMessage().setBody(Arrays.asList("a", null)))
+                .to(BATCH)
+                .process(collect));
+        next();
+
+        assertThat(bodies()).containsExactly("a", null);
+    }
+
+    @Test
     void attachmentsGoWithTheMessageThatHasThem() {
         context.start();
         Exchange other = new DefaultExchange(context);

@@ -15,6 +15,7 @@ import java.util.Objects;
 import java.util.Set;
 import org.apache.camel.Exchange;
 import org.apache.camel.InvalidPayloadException;
+import org.apache.camel.support.DefaultMessage;
 import org.jspecify.annotations.Nullable;
 
 /** Builds the messages of a send with {@code batch=true}. The body can be sent again afterwards. Thread-safe. */
@@ -33,7 +34,7 @@ final class BatchMapper {
     Send.Batch toBatch(Exchange exchange, StreamSettings settings) throws IOException, InvalidPayloadException {
         List<@Nullable Object> elements = elementsOf(exchange);
         List<Message> messages = new ArrayList<>(elements.size());
-        Exchange shared = exchange.copy();
+        Exchange shared = copyForElements(exchange);
         TracedSend traced = TracedSend.of(exchange);
         Message plain = null;
         for (int i = 0; i < elements.size(); i++) {
@@ -73,6 +74,15 @@ final class BatchMapper {
         return dedup == null ? new Send.Batch(messages, null) : withIds(messages, dedup.idOf(exchange), dedup);
     }
 
+    /** A message of {@code file:} or the like would give its own content in place of a null element. */
+    private static Exchange copyForElements(Exchange exchange) {
+        DefaultMessage plain = new DefaultMessage(exchange.getContext());
+        plain.copyFrom(exchange.getMessage());
+        Exchange copy = exchange.copy();
+        copy.setMessage(plain);
+        return copy;
+    }
+
     /** Returns the message as a model for further elements, or null if its element had to be read or converted. */
     @SuppressWarnings("ReferenceEquality")
     private static @Nullable Message withUnchangedBody(Message mapped, @Nullable Object element) {
@@ -98,6 +108,11 @@ final class BatchMapper {
         List<@Nullable Object> elements = new ArrayList<>();
         // A path, bytes and characters are each one body, whatever their types say.
         if (body instanceof Iterable<?> iterable && !(body instanceof Path)) {
+            // Only a Collection is sure to give its elements again. A retry must not succeed with what is left.
+            boolean singleUse = !(body instanceof Collection);
+            if (singleUse) {
+                exchange.getMessage().setBody(SingleUseBodies.PARTLY_READ_ITERABLE);
+            }
             for (Object element : iterable) {
                 if (elements.size() == MAX_ELEMENTS) {
                     throw new IllegalArgumentException(
@@ -105,8 +120,7 @@ final class BatchMapper {
                 }
                 elements.add(element);
             }
-            if (!(body instanceof Collection)) {
-                // It may not give its elements a second time, and a retry would then succeed with none.
+            if (singleUse) {
                 exchange.getMessage().setBody(elements);
             }
         } else if (body != null && body.getClass().isArray() && !(body instanceof byte[] || body instanceof char[])) {

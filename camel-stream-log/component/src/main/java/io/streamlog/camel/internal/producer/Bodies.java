@@ -10,14 +10,13 @@ import java.io.ByteArrayOutputStream;
 import java.io.File;
 import java.io.IOException;
 import java.io.InputStream;
-import java.io.PushbackReader;
 import java.io.Reader;
-import java.io.SequenceInputStream;
 import java.nio.ByteBuffer;
 import java.nio.charset.Charset;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.Iterator;
 import java.util.List;
 import java.util.regex.Pattern;
 import javax.xml.transform.dom.DOMSource;
@@ -91,6 +90,9 @@ final class Bodies {
             charset = read.charset();
         } else if (body instanceof byte[] || body instanceof File || body instanceof Path) {
             charset = charsetOf(exchange);
+        } else if (body instanceof Iterator) {
+            throw new IllegalArgumentException("The body, a " + body.getClass().getName() + ", is an Iterator, which a"
+                    + " retry would find used up. Turn it into a List, or marshal it before the send.");
         }
         if (body == null) {
             return new Body(null, null);
@@ -128,11 +130,11 @@ final class Bodies {
         String charset = charsetOf(exchange);
         if (body instanceof Reader reader) {
             // Also for a cached one, whose writeTo would use the platform's charset.
-            return encode(readOnce(message, reader, limit), charset);
+            return encode(readText(message, reader, limit), charset);
         } else if (body instanceof StreamCache cache) {
             return new Body(readCache(cache, limit), charset);
         } else if (body instanceof InputStream stream) {
-            return new Body(readOnce(message, stream, limit), charset);
+            return new Body(SingleUseBodies.read(message, stream, limit), charset);
         } else if (body instanceof ByteBuffer buffer) {
             byte[] bytes = new byte[Math.min(buffer.remaining(), limit + 1)];
             buffer.duplicate().get(bytes);
@@ -174,7 +176,7 @@ final class Bodies {
         // A local file can be opened again; a download that is streamed cannot.
         return new Body(
                 file.getBody() instanceof InputStream
-                        ? readOnce(message, content, limit)
+                        ? SingleUseBodies.read(message, content, limit)
                         : readAndClose(content, limit),
                 charset);
     }
@@ -222,15 +224,7 @@ final class Bodies {
         } else if (source instanceof BytesSource held) {
             return held.getData();
         }
-        InputStream stream = source.getInputStream();
-        byte[] bytes = stream.readNBytes(limit + 1);
-        source.setInputStream(new ByteArrayInputStream(bytes));
-        if (bytes.length > limit) {
-            source.setInputStream(new SequenceInputStream(source.getInputStream(), stream));
-        } else {
-            stream.close();
-        }
-        return bytes;
+        return SingleUseBodies.read(source, limit);
     }
 
     private static byte[] readAndClose(InputStream stream, int limit) throws IOException {
@@ -239,43 +233,16 @@ final class Bodies {
         }
     }
 
-    private static byte[] readOnce(Message message, InputStream stream, int limit) throws IOException {
-        byte[] bytes = stream.readNBytes(limit + 1);
-        if (bytes.length > limit) {
-            message.setBody(new SequenceInputStream(new ByteArrayInputStream(bytes), stream));
-        } else {
-            message.setBody(bytes);
-            stream.close();
+    private static String readText(Message message, Reader reader, int limit) throws IOException {
+        if (!(reader instanceof StreamCache cache)) {
+            return SingleUseBodies.read(message, reader, limit);
         }
-        return bytes;
-    }
-
-    private static String readOnce(Message message, Reader reader, int limit) throws IOException {
-        if (reader instanceof StreamCache cache) {
+        cache.reset();
+        try {
+            return SingleUseBodies.readText(reader, limit);
+        } finally {
             cache.reset();
-            String cached = readText(reader, limit);
-            cache.reset();
-            return cached;
         }
-        String text = readText(reader, limit);
-        if (text.length() > limit) {
-            PushbackReader whole = new PushbackReader(reader, text.length());
-            whole.unread(text.toCharArray());
-            message.setBody(whole);
-        } else {
-            message.setBody(text);
-            reader.close();
-        }
-        return text;
-    }
-
-    private static String readText(Reader reader, int limit) throws IOException {
-        StringBuilder text = new StringBuilder();
-        char[] chunk = new char[8192];
-        for (int count; text.length() <= limit && (count = reader.read(chunk)) >= 0; ) {
-            text.append(chunk, 0, count);
-        }
-        return text.toString();
     }
 
     private static byte[] readCache(StreamCache cache, int limit) throws IOException {

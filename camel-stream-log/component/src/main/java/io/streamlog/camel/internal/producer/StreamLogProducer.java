@@ -50,7 +50,7 @@ public final class StreamLogProducer extends DefaultAsyncProducer {
     private final @Nullable BatchMapper batches;
     private final @Nullable BodyFormat format;
     private final boolean synchronous;
-    private final boolean statesSync;
+    private final boolean setsSync;
     private final Object writerLock = new Object();
     private volatile @Nullable Lease lease;
     private volatile @Nullable SharedWriter shared;
@@ -67,7 +67,7 @@ public final class StreamLogProducer extends DefaultAsyncProducer {
         this.mapper = new MessageMapper(
                 spec.name(), storedHeaderFilter, spec.streams().headerWarnings(), format);
         this.dedup = config.dedupHeader() == null ? null : new DedupHeader(endpoint, spec, config.dedupHeader());
-        this.statesSync = spec.settings().stated().containsKey("sync");
+        this.setsSync = spec.settings().stated().containsKey("sync");
         this.batches = config.batch() ? new BatchMapper(mapper, dedup) : null;
         this.synchronous = config.synchronous();
     }
@@ -96,7 +96,7 @@ public final class StreamLogProducer extends DefaultAsyncProducer {
         continuations.add(() -> {
             try {
                 if (acknowledgement != null) {
-                    report(acknowledgement.get(), exchange.getMessage().getHeaders());
+                    report(acknowledgement.get(), exchange);
                 }
             } catch (RuntimeException | Error e) {
                 fail(exchange, e);
@@ -115,7 +115,7 @@ public final class StreamLogProducer extends DefaultAsyncProducer {
                     exchange,
                     started == null ? Send.Single::new : message -> new Send.Pipelined(message, started::set));
             if (started == null || started.get() == null) {
-                report(result, exchange.getMessage().getHeaders());
+                report(result, exchange);
             }
         } catch (StreamLockedException e) {
             fail(exchange, e);
@@ -126,7 +126,9 @@ public final class StreamLogProducer extends DefaultAsyncProducer {
         }
     }
 
-    private void report(@Nullable SendResult result, Map<String, Object> headers) {
+    private void report(@Nullable SendResult result, Exchange exchange) {
+        SingleUseBodies.forgetReplacement(exchange);
+        Map<String, Object> headers = exchange.getMessage().getHeaders();
         if (result == null) {
             headers.remove(StreamLogConstants.PARTITION);
             headers.remove(StreamLogConstants.OFFSET);
@@ -230,9 +232,15 @@ public final class StreamLogProducer extends DefaultAsyncProducer {
 
     private Send toSend(Exchange exchange, StreamSettings settings, Function<Message, Send> single)
             throws IOException, InvalidPayloadException {
-        if (batches != null) {
-            return batches.toBatch(exchange, settings);
+        Object original = SingleUseBodies.restoreReplacement(exchange);
+        try {
+            return batches != null ? batches.toBatch(exchange, settings) : single.apply(toMessage(exchange, settings));
+        } finally {
+            SingleUseBodies.rememberReplacement(exchange, original);
         }
+    }
+
+    private Message toMessage(Exchange exchange, StreamSettings settings) throws IOException, InvalidPayloadException {
         Message message = mapper.toMessage(exchange, settings);
         if (dedup != null) {
             message = message.withDedupId(dedup.idOf(exchange));
@@ -240,7 +248,7 @@ public final class StreamLogProducer extends DefaultAsyncProducer {
                 dedup.noteMissing();
             }
         }
-        return single.apply(message);
+        return message;
     }
 
     /** Appends through a writer of this send's own, so that a stopping route ends no other route's blocked sends. */
@@ -262,7 +270,7 @@ public final class StreamLogProducer extends DefaultAsyncProducer {
 
     /** The source's position can reach the disk as soon as the exchange is done, so its message must be there first. */
     private boolean mustFlush(Exchange exchange) {
-        return dedup != null && !statesSync && dedup.isRelayed(exchange);
+        return dedup != null && !setsSync && dedup.isRelayed(exchange);
     }
 
     private @Nullable SendResult append(StreamWriter writer, Send send, Exchange exchange) {
