@@ -11,6 +11,7 @@ import static io.streamlog.camel.StreamLogConstants.SKIPPED;
 import static io.streamlog.camel.StreamLogConstants.TIMESTAMP;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import jakarta.activation.DataHandler;
 import java.io.IOException;
 import java.util.Collections;
 import java.util.List;
@@ -23,6 +24,7 @@ import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.apache.camel.Exchange;
+import org.apache.camel.attachment.AttachmentMessage;
 import org.apache.camel.impl.engine.PooledExchangeFactory;
 import org.junit.jupiter.api.Test;
 
@@ -145,7 +147,7 @@ class ParallelTest extends RouteTestSupport {
     @Test
     void batchesAreListsOfExchangesAndOneThatTimesOutSkipsNothing() throws Exception {
         send("stream-log:s", 0, 5);
-        start(routes -> routes.from("stream-log:s?consumer-name=c&batch-size=3&batch-timeout=500ms")
+        start(routes -> routes.from("stream-log:s?consumer-name=c&batch-size=3&batch-timeout=100ms")
                 .process(collect));
 
         assertThat(bodiesOfBatch(next())).containsExactly(0, 1, 2);
@@ -184,7 +186,11 @@ class ParallelTest extends RouteTestSupport {
     @Test
     void pooledExchangesAreReusedAndCarryNothingOver() throws Exception {
         context.start();
-        template.sendBodyAndHeaders("stream-log:s", 0, Map.of("only", "first", KEY, "k"));
+        template.send("stream-log:s", first -> {
+            first.getMessage().setBody(new byte[1]);
+            first.getMessage().setHeaders(Map.of("only", "first", KEY, "k", Exchange.CHARSET_NAME, "UTF-16"));
+            first.getMessage(AttachmentMessage.class).addAttachment("a", new DataHandler("text", "text/plain"));
+        });
         send("stream-log:s", 1, 50);
         newContext();
         context.getCamelContextExtension().setExchangeFactory(new PooledExchangeFactory());
@@ -195,7 +201,10 @@ class ParallelTest extends RouteTestSupport {
 
         assertThat(instances).hasSize(1);
         assertThat(next().getMessage().getHeaders()).containsKeys("only", KEY);
-        assertThat(next().getMessage().getHeaders()).containsOnlyKeys(ID, PARTITION, OFFSET, TIMESTAMP, NAME);
+        Exchange second = next();
+        assertThat(second.getMessage().getHeaders()).containsOnlyKeys(ID, PARTITION, OFFSET, TIMESTAMP, NAME);
+        assertThat(second.getProperty(Exchange.CHARSET_NAME)).isNull();
+        assertThat(second.getMessage(AttachmentMessage.class).hasAttachments()).isFalse();
         assertThat(nextBodies(received.size())).isEqualTo(numbers(2, 50));
     }
 }

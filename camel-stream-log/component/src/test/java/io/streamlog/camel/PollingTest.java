@@ -19,7 +19,8 @@ class PollingTest extends RouteTestSupport {
         send("stream-log:s", 0, 4);
         assertThat(consumer.receiveBodyNoWait(NAMED)).isEqualTo(0);
         assertThat(consumer.receiveBody(NAMED)).isEqualTo(1);
-        assertThat(consumer.receive(NAMED, 1000).getMessage().getBody()).isEqualTo(2);
+        assertThat(consumer.receive(NAMED, PATIENCE.toMillis()).getMessage().getBody())
+                .isEqualTo(2);
         newContext();
 
         assertThat(replay(NAMED + "&until=end")).containsExactly(2, 3);

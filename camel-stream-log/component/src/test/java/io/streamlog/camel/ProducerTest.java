@@ -1,7 +1,6 @@
 package io.streamlog.camel;
 
 import static io.streamlog.camel.StreamLogConstants.OFFSET;
-import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
@@ -9,10 +8,7 @@ import io.streamlog.DiskFailedException;
 import io.streamlog.StoredMessage;
 import io.streamlog.StreamFullException;
 import io.streamlog.StreamLockedException;
-import io.streamlog.StreamStore;
-import java.io.IOException;
 import java.nio.file.Files;
-import java.nio.file.Path;
 import java.util.concurrent.BlockingQueue;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CountDownLatch;
@@ -117,7 +113,7 @@ class ProducerTest extends RouteTestSupport {
 
     @Test
     void aSecondWritingProcessFailsTheStartUnlessItIsLazyAndThenTakesOver() throws Exception {
-        Process holder = Holder.start(data());
+        Process holder = WriterProcess.start(data(), "s");
         try {
             assertThatThrownBy(() -> start(routes -> routes.from("direct:in").to("stream-log:s")))
                     .hasStackTraceContaining(StreamLockedException.class.getName())
@@ -215,24 +211,5 @@ class ProducerTest extends RouteTestSupport {
         Thread sender = senders.remove();
         eventually(() -> assertThat(sender.getState()).isIn(Thread.State.WAITING, Thread.State.TIMED_WAITING));
         return send;
-    }
-
-    /** Another process, which is the writer of stream {@code s} until it is killed or its input closes. */
-    static final class Holder {
-        static Process start(Path directory) throws IOException {
-            Process process = ChildJvm.command(ChildJvm.CLASS_PATH, Holder.class.getName(), directory.toString())
-                    .redirectError(ProcessBuilder.Redirect.DISCARD)
-                    .start();
-            assertThat(process.inputReader(UTF_8).readLine()).isEqualTo("holding");
-            return process;
-        }
-
-        public static void main(String[] arguments) throws IOException {
-            try (StreamStore store = StreamStore.open(Path.of(arguments[0]))) {
-                store.stream("s").writer().flush();
-                System.out.println("holding");
-                System.in.readAllBytes();
-            }
-        }
     }
 }

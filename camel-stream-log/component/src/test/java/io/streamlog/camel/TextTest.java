@@ -21,8 +21,10 @@ import javax.xml.transform.sax.SAXSource;
 import javax.xml.transform.stax.StAXSource;
 import javax.xml.transform.stream.StreamSource;
 import org.apache.camel.Exchange;
+import org.apache.camel.component.seda.SedaComponent;
 import org.apache.camel.util.xml.BytesSource;
 import org.apache.camel.util.xml.StringSource;
+import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -37,6 +39,12 @@ class TextTest extends RouteTestSupport {
     private static final byte[] LATIN = TEXT.getBytes(ISO_8859_1);
     private static final String ELEMENT = "<a>" + TEXT + "</a>";
     private static final List<String> QUEUES = List.of("seda:q", "stream-log:q");
+
+    /** A stop waits for seda's poll to time out. */
+    @BeforeEach
+    void shortenSedasPoll() {
+        context.getComponent("seda", SedaComponent.class).setDefaultPollTimeout(10);
+    }
 
     @ParameterizedTest
     @CsvSource({"true, true", "true, false", "false, true", "false, false"})

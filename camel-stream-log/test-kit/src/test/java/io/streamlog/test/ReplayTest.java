@@ -130,7 +130,9 @@ class ReplayTest extends CamelTestSupport {
         assertThatThrownBy(() -> streams.awaitCaughtUp("in", "typo"))
                 .hasMessageContaining("is not among its consumers [c]");
         // Or the stop would wait for it.
-        await().until(unacknowledged::poll, Objects::nonNull).ack();
+        await().atMost(Duration.ofMinutes(1))
+                .until(unacknowledged::poll, Objects::nonNull)
+                .ack();
     }
 
     @Test
@@ -145,13 +147,15 @@ class ReplayTest extends CamelTestSupport {
         streams.timeout(Duration.ofMillis(200)).seed("in", 0);
 
         // Repeated, because on a busy machine the time can be up before the route has failed.
-        await().pollInSameThread()
+        await().atMost(Duration.ofMinutes(1))
+                .pollInSameThread()
                 .untilAsserted(() -> assertThatThrownBy(() -> streams.awaitCaughtUp("in", "c"))
                         .hasMessage("Consumer 'c' of stream 'in' is at offset 0 of 1 after 200 milliseconds."
                                 + " It is failing with java.io.IOException: down")
                         .cause()
                         .isSameAs(down));
-        await().pollInSameThread()
+        await().atMost(Duration.ofMinutes(1))
+                .pollInSameThread()
                 .untilAsserted(() -> assertThatThrownBy(() -> streams.replayThrough("failing", 0, 1))
                         .hasMessageContaining("did not finish within 200 milliseconds. It is failing with")
                         .cause()

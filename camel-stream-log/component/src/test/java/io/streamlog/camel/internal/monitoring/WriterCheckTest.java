@@ -1,16 +1,13 @@
 package io.streamlog.camel.internal.monitoring;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.micrometer.core.instrument.MeterRegistry;
 import io.micrometer.core.instrument.simple.SimpleMeterRegistry;
 import io.streamlog.StreamLockedException;
-import io.streamlog.StreamStore;
-import io.streamlog.camel.ChildJvm;
+import io.streamlog.camel.WriterProcess;
 import java.io.IOException;
-import java.nio.file.Path;
 import java.util.Map;
 import org.apache.camel.health.HealthCheck;
 import org.apache.camel.health.HealthCheck.State;
@@ -108,10 +105,7 @@ class WriterCheckTest extends MonitoringTestSupport {
     }
 
     private void startHolder() throws IOException {
-        holder = ChildJvm.command(ChildJvm.CLASS_PATH, Holder.class.getName(), data().toString())
-                .redirectError(ProcessBuilder.Redirect.DISCARD)
-                .start();
-        assertThat(holder.inputReader(UTF_8).readLine()).isEqualTo("holding");
+        holder = WriterProcess.start(data(), "orders");
     }
 
     private HealthCheck.Result check() {
@@ -124,15 +118,5 @@ class WriterCheckTest extends MonitoringTestSupport {
 
     private boolean isWriting(String stream) {
         return component.storeOf(stream).stream(stream).metrics().writing();
-    }
-
-    static final class Holder {
-        public static void main(String[] arguments) throws IOException {
-            try (StreamStore store = StreamStore.open(Path.of(arguments[0]))) {
-                store.stream("orders").writer().flush();
-                System.out.println("holding");
-                System.in.readAllBytes();
-            }
-        }
     }
 }
