@@ -27,7 +27,7 @@ import org.junit.jupiter.api.extension.BeforeEachCallback;
 import org.junit.jupiter.api.extension.ExtensionContext;
 
 /**
- * Gives each test a temporary directory for all its streams, whatever the routes state, and a clock that only the test
+ * Gives each test a temporary directory for all its streams, whatever the routes set, and a clock that only the test
  * moves. Streams that are configured for Kafka are kept there too, with one partition.
  *
  * <pre>{@code

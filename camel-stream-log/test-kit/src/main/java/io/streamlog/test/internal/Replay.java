@@ -101,15 +101,15 @@ public final class Replay {
             options.put("maxAttempts", "1");
         }
         if (route.option("deadLetter") == null
-                && isUnstatedOr("retry", route.option("onError"))
-                && isUnstatedOr("unlimited", route.option("maxAttempts"))) {
+                && isUnsetOr("retry", route.option("onError"))
+                && isUnsetOr("unlimited", route.option("maxAttempts"))) {
             options.put("onError", "stop");
         }
         return options;
     }
 
-    private static boolean isUnstatedOr(String expected, @Nullable String stated) {
-        return stated == null || stated.equalsIgnoreCase(expected);
+    private static boolean isUnsetOr(String expected, @Nullable String value) {
+        return value == null || value.equalsIgnoreCase(expected);
     }
 
     // A consumer would skip what is deleted and wait for what is unwritten. In a test either is a mistake.

@@ -67,7 +67,7 @@ record StreamRoute(CamelContext context, Route route, StreamLogEndpoint endpoint
         }
     }
 
-    /** Returns the value that the endpoint states for an option, named in camelCase. */
+    /** Returns the value that the endpoint sets for an option, named in camelCase. */
     @Nullable
     String option(String name) {
         return new EndpointOptions(endpoint).text(name);

@@ -14,7 +14,7 @@ import org.slf4j.LoggerFactory;
 /** Warns of reading a mistyped stream, on which any check that it is empty would pass. */
 final class UnknownStreams {
     private static final Logger LOG = LoggerFactory.getLogger(StreamLogKit.class);
-    private static final int MOST_LISTED = 8;
+    private static final int MAX_LISTED = 8;
 
     // A test may poll a stream, also from another thread, until toD has created its endpoint.
     private final Set<String> warned = ConcurrentHashMap.newKeySet();
@@ -49,7 +49,7 @@ final class UnknownStreams {
         return Spelling.nearest(stream, known)
                 .map(nearest -> "Did you mean '" + nearest + "'?")
                 .orElse(
-                        known.isEmpty() || known.size() > MOST_LISTED
+                        known.isEmpty() || known.size() > MAX_LISTED
                                 ? "Check its name."
                                 : "Streams: " + String.join(", ", known) + ".");
     }

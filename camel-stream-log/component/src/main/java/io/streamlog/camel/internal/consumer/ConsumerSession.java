@@ -16,7 +16,6 @@ import java.util.concurrent.locks.LockSupport;
 import org.apache.camel.Endpoint;
 import org.apache.camel.Exchange;
 import org.apache.camel.ExchangePropertyKey;
-import org.apache.camel.SafeCopyProperty;
 import org.apache.camel.support.SynchronizationAdapter;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -30,7 +29,6 @@ final class ConsumerSession implements MonitoredConsumer {
     private static final Logger LOG = LoggerFactory.getLogger(ConsumerSession.class);
     private static final long FIRST_BACKOFF_NANOS = TimeUnit.MILLISECONDS.toNanos(10);
     private static final int MAX_BACKOFF_DOUBLINGS = 8;
-    private static final String UNCAUGHT = "CamelStreamLogUncaught";
 
     private final ExchangeMapper mapper;
     private final @Nullable String routeId;
@@ -117,13 +115,6 @@ final class ConsumerSession implements MonitoredConsumer {
         }
     }
 
-    /** Fails an exchange with what its route threw past Camel. That holds until a handler of the route catches it. */
-    static void failWithUncaught(Exchange exchange, Throwable cause) {
-        // Multicast, enrich and the like clear the exception, by overwriting it with that of a copy, which has none.
-        exchange.getExchangeExtension().setSafeCopyProperty(UNCAUGHT, new Uncaught(cause));
-        exchange.setException(cause);
-    }
-
     /** Returns why an exchange that is done has failed, or null if it has succeeded. */
     @Nullable
     Throwable failureOf(Exchange exchange) {
@@ -135,20 +126,11 @@ final class ConsumerSession implements MonitoredConsumer {
             if (exchange.isRollbackOnly() || exchange.isRollbackOnlyLast()) {
                 return new StreamLogException("The exchange was marked rollback-only.", caught);
             }
-            Throwable uncaught = uncaughtOf(exchange);
+            Throwable uncaught = UncaughtError.of(exchange);
             return uncaught != null ? uncaught : mapper.streams().deadLetters().failureOf(exchange);
         } catch (RuntimeException | Error e) {
             return e;
         }
-    }
-
-    private static @Nullable Throwable uncaughtOf(Exchange exchange) {
-        Uncaught uncaught = exchange.getExchangeExtension().getSafeCopyProperty(UNCAUGHT, Uncaught.class);
-        if (uncaught == null) {
-            return null;
-        }
-        Throwable caught = exchange.getProperty(ExchangePropertyKey.EXCEPTION_CAUGHT, Throwable.class);
-        return caught != null && uncaught.is(caught) ? null : uncaught.cause();
     }
 
     /** Settles the delivery of an exchange that is done. */
@@ -312,19 +294,6 @@ final class ConsumerSession implements MonitoredConsumer {
         }
     }
 
-    /** A safe-copy property, because no route can remove one. */
-    private record Uncaught(Throwable cause) implements SafeCopyProperty {
-        // Camel wraps an Error in an exception.
-        boolean is(Throwable caught) {
-            return cause.equals(caught) || cause.equals(caught.getCause());
-        }
-
-        @Override
-        public SafeCopyProperty safeCopy() {
-            return this;
-        }
-    }
-
     private final class ManualAck implements Acknowledgement {
         private final Delivery delivery;
         private final Exchange exchange;
@@ -376,7 +345,7 @@ final class ConsumerSession implements MonitoredConsumer {
                 return;
             }
             // After an Error in a copy of the exchange, the route runs on as if that step had succeeded.
-            Throwable uncaught = uncaughtOf(exchange);
+            Throwable uncaught = UncaughtError.of(exchange);
             // A pooled exchange with another id has gone on to another message.
             if (uncaught == null || !exchangeId.equals(exchange.getExchangeId())) {
                 settle(delivery, true, null);

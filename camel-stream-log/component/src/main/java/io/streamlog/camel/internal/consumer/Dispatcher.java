@@ -279,7 +279,7 @@ final class Dispatcher {
             for (int attempt = 1; ; attempt++) {
                 try {
                     if (!settled.get()) {
-                        ConsumerSession.failWithUncaught(exchange, cause);
+                        UncaughtError.fail(exchange, cause);
                     }
                     exchange.getContext()
                             .getCamelContextExtension()

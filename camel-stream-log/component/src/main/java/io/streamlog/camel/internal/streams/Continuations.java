@@ -19,7 +19,7 @@ import java.util.concurrent.TimeUnit;
  */
 public final class Continuations {
     /** A caller that is this far ahead waits. */
-    static final int MOST_PENDING = 8192;
+    static final int MAX_PENDING = 8192;
 
     /**
      * Who sends. A continuation may send and wait, so what it adds must not queue behind itself.
@@ -30,7 +30,7 @@ public final class Continuations {
 
     private static final class Pending {
         final Queue<Runnable> tasks = new ConcurrentLinkedQueue<>();
-        final Semaphore room = new Semaphore(MOST_PENDING);
+        final Semaphore room = new Semaphore(MAX_PENDING);
     }
 
     private static final ThreadLocal<Caller> CONTINUED = new ThreadLocal<>();

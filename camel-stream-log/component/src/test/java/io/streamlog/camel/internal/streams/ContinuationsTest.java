@@ -54,7 +54,7 @@ class ContinuationsTest {
                 unblocked.join();
                 throw new IllegalStateException("Thrown by a test.");
             });
-            for (int i = 0; i < 2 * Continuations.MOST_PENDING; i++) {
+            for (int i = 0; i < 2 * Continuations.MAX_PENDING; i++) {
                 continuations.add(ended::incrementAndGet);
             }
         });
@@ -64,6 +64,6 @@ class ContinuationsTest {
         assertThat(ended).hasValue(0);
         unblocked.complete(null);
 
-        await().atMost(PATIENCE).until(() -> ended.get() == 2 * Continuations.MOST_PENDING);
+        await().atMost(PATIENCE).until(() -> ended.get() == 2 * Continuations.MAX_PENDING);
     }
 }
