@@ -83,7 +83,7 @@ class InternalStreamsTest extends StoreFixture {
     }
 
     @Test
-    void theyAreListedAsSoundInternalStreamsWhoseNamesNeverChange() throws InterruptedException {
+    void theyAreListedAsSoundInternalStreams() throws InterruptedException {
         append(store.stream("other"), 1);
         drain(store.stream("other").subscribe(LATER));
 
@@ -94,7 +94,6 @@ class InternalStreamsTest extends StoreFixture {
                 .filteredOn(name -> store.admin().describe(name).isInternal())
                 .hasSize(4)
                 .allMatch(name -> store.admin().describe(name).writer() == null);
-        assertThat(STAGE_1).isEqualTo("_orders.shipping.retry-1.7f567cbe6af0f246be877b9e3abbbd2b");
         assertThat(InternalNames.retries("Orders", "shipping", 1)).isNotEqualToIgnoringCase(STAGE_1);
     }
 

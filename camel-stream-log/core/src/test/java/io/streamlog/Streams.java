@@ -16,6 +16,8 @@ import java.util.TreeMap;
 import java.util.stream.LongStream;
 import java.util.stream.Stream;
 import java.util.zip.CRC32C;
+import java.util.zip.ZipEntry;
+import java.util.zip.ZipInputStream;
 import org.awaitility.Awaitility;
 import org.awaitility.core.ConditionFactory;
 
@@ -105,6 +107,19 @@ public final class Streams {
             copy(stream, Files.createDirectories(toDirectory).resolve(stream.getFileName()));
         } catch (IOException e) {
             throw new UncheckedIOException(e);
+        }
+    }
+
+    /** Unpacks an archive of the test resources. */
+    static void unzip(String resource, Path directory) throws IOException {
+        try (ZipInputStream zip = new ZipInputStream(Streams.class.getResourceAsStream(resource))) {
+            for (ZipEntry entry = zip.getNextEntry(); entry != null; entry = zip.getNextEntry()) {
+                Path file = directory.resolve(entry.getName());
+                Files.createDirectories(entry.isDirectory() ? file : file.getParent());
+                if (!entry.isDirectory()) {
+                    Files.copy(zip, file);
+                }
+            }
         }
     }
 
