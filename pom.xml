@@ -39,6 +39,9 @@
     <argLine>${stream-log.jvm.flags} -XX:TieredStopAtLevel=1 -XX:+UseSerialGC</argLine>
     <errorprone.args>-Xplugin:ErrorProne -XepDisableWarningsInGeneratedCode -XepExcludedPaths:.*/target/.*</errorprone.args>
 
+    <!-- Each published jar sets its name on the module path. Users' modules require it, so it never changes. -->
+    <module.name/>
+
     <!-- Where .ci/build-release leaves the last release, for japicmp and the rollback test. -->
     <earlier.jars>${maven.multiModuleProjectDirectory}/target/release</earlier.jars>
 
@@ -128,6 +131,18 @@
         <plugin>
           <artifactId>maven-jar-plugin</artifactId>
           <version>3.5.1</version>
+          <executions>
+            <execution>
+              <id>default-jar</id>
+              <configuration>
+                <archive>
+                  <manifestEntries>
+                    <Automatic-Module-Name>${module.name}</Automatic-Module-Name>
+                  </manifestEntries>
+                </archive>
+              </configuration>
+            </execution>
+          </executions>
         </plugin>
         <plugin>
           <artifactId>maven-shade-plugin</artifactId>
@@ -325,6 +340,8 @@
             </configuration>
             <executions>
               <execution>
+                <!-- Before the jar exists, whose module name would switch Javadoc to the module path. -->
+                <phase>prepare-package</phase>
                 <goals>
                   <goal>jar</goal>
                 </goals>

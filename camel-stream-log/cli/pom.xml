@@ -15,6 +15,7 @@
   <description>Inspects, reads, trims, moves and repairs streams, as one runnable jar.</description>
 
   <properties>
+    <module.name>io.streamlog.cli</module.name>
     <runnable.jar>${project.build.directory}/stream-log.jar</runnable.jar>
   </properties>
 

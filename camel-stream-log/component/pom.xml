@@ -14,6 +14,10 @@
   <name>stream-log Camel component</name>
   <description>Write to and replay a disk-backed stream, with no broker to run.</description>
 
+  <properties>
+    <module.name>io.streamlog.camel</module.name>
+  </properties>
+
   <dependencies>
     <dependency>
       <groupId>io.streamlog</groupId>

@@ -14,6 +14,10 @@
   <name>stream-log core</name>
   <description>A rolling, segmented, replayable log on Chronicle Queue, for plain Java.</description>
 
+  <properties>
+    <module.name>io.streamlog</module.name>
+  </properties>
+
   <dependencies>
     <dependency>
       <groupId>net.openhft</groupId>

@@ -15,6 +15,7 @@
   <description>Messages as JSON Lines, shared by the command line and the test kit. It has no public API.</description>
 
   <properties>
+    <module.name>io.streamlog.json</module.name>
     <!-- Applications bring their own version, so the code keeps to what 2.10 has. -->
     <jackson-core.version>2.22.4</jackson-core.version>
   </properties>

@@ -14,6 +14,10 @@
   <name>stream-log on Kafka</name>
   <description>Keeps streams in the topics of a Kafka cluster. It has no public API: the option brokers selects it.</description>
 
+  <properties>
+    <module.name>io.streamlog.kafka</module.name>
+  </properties>
+
   <dependencies>
     <dependency>
       <groupId>io.streamlog</groupId>

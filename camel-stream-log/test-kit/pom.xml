@@ -14,6 +14,10 @@
   <name>stream-log test kit</name>
   <description>An extension for JUnit 5 and 6 that seeds streams and replays them through an application's routes.</description>
 
+  <properties>
+    <module.name>io.streamlog.test</module.name>
+  </properties>
+
   <dependencies>
     <dependency>
       <groupId>io.streamlog</groupId>

@@ -17,6 +17,8 @@
   <properties>
     <maven.install.skip>true</maven.install.skip>
     <maven.deploy.skip>true</maven.deploy.skip>
+    <!-- -Dinvoker.skip saves a minute for the tests that do not run the application. -->
+    <invoker.skip>${skipTests}</invoker.skip>
     <compatibility.excludedGroups>clone,old-chronicle</compatibility.excludedGroups>
   </properties>
 
@@ -31,6 +33,14 @@
       <groupId>io.streamlog</groupId>
       <artifactId>camel-stream-log-test</artifactId>
       <version>${project.version}</version>
+    </dependency>
+
+    <!-- To load the component's classes, and to run it on the module path. -->
+    <dependency>
+      <groupId>org.apache.camel</groupId>
+      <artifactId>camel-core</artifactId>
+      <version>${camel.version}</version>
+      <scope>test</scope>
     </dependency>
   </dependencies>
 
@@ -47,8 +57,8 @@
         <artifactId>maven-invoker-plugin</artifactId>
         <version>3.10.1</version>
         <configuration>
-          <skipInstallation>${skipTests}</skipInstallation>
-          <skipInvocation>${skipTests}</skipInvocation>
+          <skipInstallation>${invoker.skip}</skipInstallation>
+          <skipInvocation>${invoker.skip}</skipInvocation>
           <localRepositoryPath>${project.build.directory}/repository</localRepositoryPath>
           <cloneProjectsTo>${project.build.directory}/it</cloneProjectsTo>
           <settingsFile>src/it/settings.xml</settingsFile>

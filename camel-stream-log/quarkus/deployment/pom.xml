@@ -13,6 +13,10 @@
   <name>stream-log Quarkus build steps</name>
   <description>The build-time half of the Quarkus extension. Applications do not name it.</description>
 
+  <properties>
+    <module.name>io.streamlog.quarkus.deployment</module.name>
+  </properties>
+
   <dependencies>
     <dependency>
       <groupId>io.streamlog</groupId>

@@ -13,6 +13,10 @@
   <name>stream-log Quarkus extension</name>
   <description>Write to and replay a disk-backed stream from Camel routes, with no broker to run. JVM mode only.</description>
 
+  <properties>
+    <module.name>io.streamlog.quarkus</module.name>
+  </properties>
+
   <dependencies>
     <dependency>
       <groupId>io.streamlog</groupId>
