@@ -7,6 +7,7 @@ import java.io.IOException;
 import java.io.InputStream;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
@@ -19,41 +20,105 @@ import org.apache.camel.util.json.JsonObject;
 import org.apache.camel.util.json.Jsoner;
 import org.junit.jupiter.api.Test;
 
-/** Holds the names that users rely on, and the manual, to the generated catalog. */
+/** Holds the names that users rely on, and the manual, to the generated catalog. A release may only add to them. */
 class CatalogTest {
     private static final Path DOCS = Path.of("../../docs");
-    private static final String STREAM_OPTIONS =
-            "brokers partitions directory max-age max-bytes max-messages segment-bytes"
-                    + " segment-messages segment-age on-limit delete-consumed on-disk-full block-timeout min-free-bytes sync"
-                    + " sync-interval max-message-bytes io dedup-window compress compact tombstone-age";
-    private static final String OTHER_OPTIONS =
-            "engine partition offset until consumer-name on-error retry-delay max-retry-delay"
-                    + " max-attempts on-gap on-corruption ack concurrent-consumers max-in-flight batch-size batch-timeout"
-                    + " filter filter-match keep-headers drop-headers header-filter-strategy browse-limit data-format body-type"
-                    + " batch-body dead-letter retry-later delivery-delay failure-texts dedup-header batch synchronous";
-    private static final String CAMEL_OPTIONS =
-            "bridge-error-handler exception-handler exchange-pattern lazy-start-producer";
+
+    /** Of both the component and its endpoints. Each line has a name, any default, and any choices. */
+    private static final String STREAM_OPTIONS = """
+            block-timeout=30s
+            brokers
+            compact=false true false
+            compress=false true false
+            dedup-window=10m
+            delete-consumed=false true false
+            directory=stream-log-data
+            io=auto auto mapped file
+            max-age=unlimited
+            max-bytes=unlimited
+            max-message-bytes=64MiB
+            max-messages=unlimited
+            min-free-bytes
+            on-disk-full=reject reject block drop-oldest
+            on-limit drop-oldest reject block
+            partitions=1
+            segment-age
+            segment-bytes
+            segment-messages
+            sync-interval=1s
+            sync=interval always interval
+            tombstone-age=1D
+            """;
+
+    /** Those that only a URI takes, and those that Camel gives every endpoint. */
+    private static final String ENDPOINT_OPTIONS = """
+            ack=auto auto manual
+            batch-body=exchanges exchanges bodies
+            batch-size
+            batch-timeout=100ms
+            batch=false true false
+            body-type
+            bridge-error-handler=false
+            browse-limit=100
+            concurrent-consumers=1
+            consumer-name
+            data-format
+            dead-letter
+            dedup-header
+            delivery-delay
+            drop-headers
+            engine disk kafka
+            exception-handler
+            exchange-pattern InOnly InOut
+            failure-texts true false
+            filter
+            filter-match=all all any
+            header-filter-strategy
+            keep-headers=CamelFileName
+            lazy-start-producer=false
+            max-attempts=unlimited
+            max-in-flight=1000
+            max-retry-delay=30s
+            name
+            offset=first
+            on-corruption=stop skip stop
+            on-error=retry retry skip stop
+            on-gap=skip skip stop
+            partition
+            retry-delay=1s
+            retry-later
+            synchronous=true true false
+            until
+            """;
+
+    /** With the stream options, these are Spring Boot's properties too, as {@code IdeMetadataTest} ensures. */
+    private static final String COMPONENT_OPTIONS = """
+            autowired-enabled=true
+            bridge-error-handler=false
+            clock
+            force-disk=false true false
+            kafka
+            lazy-start-producer=false
+            manage-topics=false true false
+            topic-prefix
+            writer-check=false true false
+            """;
 
     @Test
-    void theUriOptionsAreTheReleasedOnes() throws Exception {
-        assertThat(catalog("properties").keySet())
-                .containsExactlyInAnyOrder(String.join(" ", "name", STREAM_OPTIONS, OTHER_OPTIONS, CAMEL_OPTIONS)
-                        .split(" "));
+    void theUriOptionsKeepTheirDefaultsAndChoices() throws Exception {
+        assertKept(STREAM_OPTIONS + ENDPOINT_OPTIONS, catalog("properties"));
     }
 
     @Test
-    void theComponentOptionsAreTheReleasedOnes() throws Exception {
-        assertThat(catalog("componentProperties").keySet())
-                .containsExactlyInAnyOrder((STREAM_OPTIONS + " topic-prefix manage-topics force-disk kafka writer-check"
-                                + " clock autowired-enabled bridge-error-handler lazy-start-producer")
-                        .split(" "));
+    void theComponentOptionsKeepTheirDefaultsAndChoices() throws Exception {
+        assertKept(STREAM_OPTIONS + COMPONENT_OPTIONS, catalog("componentProperties"));
     }
 
     @Test
     void theComponentDescribesEachStreamOptionAsTheEndpointDoes() throws Exception {
         Map<String, JsonObject> onComponent = catalog("componentProperties");
         Map<String, JsonObject> onEndpoint = catalog("properties");
-        for (String option : List.of(STREAM_OPTIONS.split(" "))) {
+        for (String option : STREAM_OPTIONS.lines().map(CatalogTest::nameIn).toList()) {
             for (String field : List.of("description", "defaultValue", "enum", "javaType")) {
                 assertThat(onComponent.get(option).get(field))
                         .as("%s of %s", field, option)
@@ -81,7 +146,7 @@ class CatalogTest {
         section("headers").forEach((name, header) -> types.put(name, ((JsonObject) header).getString("javaType")));
 
         assertThat(types)
-                .isEqualTo(Map.ofEntries(
+                .containsAllEntriesOf(Map.ofEntries(
                         Map.entry("CamelStreamLogOffset", "Long"),
                         Map.entry("CamelStreamLogTimestamp", "Long"),
                         Map.entry("CamelStreamLogPartition", "Integer"),
@@ -123,6 +188,24 @@ class CatalogTest {
                 choices.forEach(choice -> assertThat(String.join(" ", cells)).contains("`" + choice + "`"));
             }
         });
+    }
+
+    private static void assertKept(String pinned, Map<String, JsonObject> options) {
+        for (String line : pinned.lines().toList()) {
+            String name = nameIn(line);
+            assertThat(options).containsKey(name);
+            JsonObject option = options.get(name);
+            Object defaultValue = option.get("defaultValue");
+            List<Object> words = new ArrayList<>(List.of(defaultValue == null ? name : name + "=" + defaultValue));
+            if (option.get("enum") instanceof List<?> choices) {
+                words.addAll(choices);
+            }
+            assertThat(words).containsAll(List.of(line.split(" ", -1)));
+        }
+    }
+
+    private static String nameIn(String line) {
+        return line.split("[= ]", 2)[0];
     }
 
     /** Returns the other cells of the table rows that begin with a matching name. */

@@ -30,6 +30,8 @@ import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import javax.management.JMX;
@@ -66,45 +68,44 @@ class JmxTest extends MonitoringTestSupport {
                 + "settings,writer}";
         String trimmed = "{bytes,firstOffset,messages,segments,sparedSegments,stream,unreadBy:[]}";
         String inspected = "{damage:[{file,fromOffset,problem,untilOffset}],messages,segments,setAside:[],stream}";
-        assertThat(info.getAttributes())
-                .extracting(attribute -> attribute.getName() + shapeOf(attribute))
-                .containsExactlyInAnyOrder(
-                        "OfflineDirectories",
-                        "OfflineClusters",
-                        "RejectedSends",
-                        "FailedConsumers",
-                        "MaxLag",
-                        "WaitingMessages",
-                        "DeadLetters",
-                        "BlockedConsumers",
-                        "Directories{freeBytes,path,problem,state,totalBytes}",
-                        "Clusters{brokers,offline,problem}",
-                        "Streams{appended,backlogBytes,bytes,deleted:{age,bytes,consumed,diskFull,messages,operator},"
-                                + "flushNanos,flushes,messages,name,oldestAgeMillis,problem,rejected,writing}",
-                        "Consumers{blocked,deadLetters,inFlight,lag,name,position,problem,retries,route,skipped,state,"
-                                + "stream,waiting,waitingBytes}");
-        assertThat(info.getOperations())
-                .extracting(operation -> operation.getName()
-                        + Arrays.stream(operation.getSignature())
-                                .map(MBeanFeatureInfo::getName)
-                                .collect(Collectors.joining(",", "(", ")"))
-                        + shapeOf(operation))
-                .containsExactlyInAnyOrder(
-                        "list()[]",
-                        "describe(stream)" + description,
-                        "trim(stream,limit,mode)" + trimmed,
-                        "reclaim(free,mode)[" + trimmed + "]",
-                        "compact(stream){bytesAfter,bytesBefore,removedMessages,segments,stream}",
-                        "copy(stream,directory,offset,until)" + description,
-                        "move(stream,directory)",
-                        "verify(stream)" + inspected,
-                        "repair(stream)" + inspected,
-                        "resetTime(stream)",
-                        "delete(stream)",
-                        "seek(stream,consumer,offset)",
-                        "forget(stream,consumer)",
-                        "redrive(stream,offset,until,filter,mode){alreadyRedriven,notDeadLetters,"
-                                + "redriven:[{consumer,messages,stream}],withoutConsumer:[{consumer,messages,stream}]}");
+        assertKept(
+                Arrays.stream(info.getAttributes()).map(attribute -> attribute.getName() + shapeOf(attribute)),
+                "OfflineDirectories",
+                "OfflineClusters",
+                "RejectedSends",
+                "FailedConsumers",
+                "MaxLag",
+                "WaitingMessages",
+                "DeadLetters",
+                "BlockedConsumers",
+                "Directories{freeBytes,path,problem,state,totalBytes}",
+                "Clusters{brokers,offline,problem}",
+                "Streams{appended,backlogBytes,bytes,deleted:{age,bytes,consumed,diskFull,messages,operator},"
+                        + "flushNanos,flushes,messages,name,oldestAgeMillis,problem,rejected,writing}",
+                "Consumers{blocked,deadLetters,inFlight,lag,name,position,problem,retries,route,skipped,state,"
+                        + "stream,waiting,waitingBytes}");
+        assertKept(
+                Arrays.stream(info.getOperations())
+                        .map(operation -> operation.getName()
+                                + Arrays.stream(operation.getSignature())
+                                        .map(MBeanFeatureInfo::getName)
+                                        .collect(Collectors.joining(",", "(", ")"))
+                                + shapeOf(operation)),
+                "list()[]",
+                "describe(stream)" + description,
+                "trim(stream,limit,mode)" + trimmed,
+                "reclaim(free,mode)[" + trimmed + "]",
+                "compact(stream){bytesAfter,bytesBefore,removedMessages,segments,stream}",
+                "copy(stream,directory,offset,until)" + description,
+                "move(stream,directory)",
+                "verify(stream)" + inspected,
+                "repair(stream)" + inspected,
+                "resetTime(stream)",
+                "delete(stream)",
+                "seek(stream,consumer,offset)",
+                "forget(stream,consumer)",
+                "redrive(stream,offset,until,filter,mode){alreadyRedriven,notDeadLetters,"
+                        + "redriven:[{consumer,messages,stream}],withoutConsumer:[{consumer,messages,stream}]}");
     }
 
     @Test
@@ -374,6 +375,30 @@ class JmxTest extends MonitoringTestSupport {
             in.setObjectInputFilter(ObjectInputFilter.Config.createFilter("java.base/*;java.management/*;!*"));
             return in.readObject();
         }
+    }
+
+    /** A release may add features, and items at any depth. */
+    private static void assertKept(Stream<String> actual, String... pinned) {
+        assertThat(actual.flatMap(JmxTest::pathsOf))
+                .containsAll(Stream.of(pinned).flatMap(JmxTest::pathsOf).toList());
+    }
+
+    /** Turns {@code a{b,c}} into {@code a}, {@code a/b} and {@code a/c}. */
+    private static Stream<String> pathsOf(String shape) {
+        List<String> paths = new ArrayList<>();
+        List<String> path = new ArrayList<>(List.of(""));
+        Matcher token = Pattern.compile("([{}])|,|((?:\\(.*?\\)|[^{},])+)").matcher(shape);
+        while (token.find()) {
+            if ("{".equals(token.group(1))) {
+                path.add("");
+            } else if ("}".equals(token.group(1))) {
+                path.remove(path.size() - 1);
+            } else if (token.group(2) != null) {
+                path.set(path.size() - 1, token.group(2));
+                paths.add(String.join("/", path));
+            }
+        }
+        return paths.stream();
     }
 
     private static String shapeOf(MBeanFeatureInfo feature) {

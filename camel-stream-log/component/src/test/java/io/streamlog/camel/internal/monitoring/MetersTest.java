@@ -37,7 +37,7 @@ class MetersTest extends MonitoringTestSupport {
 
         assertThat(registry.getMeters())
                 .extracting(MetersTest::signatureOf)
-                .containsExactlyInAnyOrder(
+                .contains(
                         "streamlog.directory.offline GAUGE null camelContext,component,directory",
                         "streamlog.directory.full GAUGE null camelContext,component,directory",
                         "streamlog.directory.free GAUGE bytes camelContext,component,directory",

@@ -40,7 +40,7 @@ class StreamDevConsoleTest extends MonitoringTestSupport {
                 .contains(data() + ": online", "orders: 3 messages", "orders/billing: retrying, lag 3")
                 .doesNotContain("\u001b"));
         JsonObject json = (JsonObject) Jsoner.deserialize(((JsonObject) console.call(MediaType.JSON)).toJson());
-        assertThat(json).containsOnlyKeys("directories", "clusters", "streams", "consumers");
+        assertThat(json).containsKeys("directories", "clusters", "streams", "consumers");
         JsonObject consumer =
                 (JsonObject) json.getCollection("consumers").iterator().next();
         assertThat(consumer.getLong("lag")).isEqualTo(3);
