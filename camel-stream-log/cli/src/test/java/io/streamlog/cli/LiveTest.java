@@ -10,6 +10,8 @@ import io.streamlog.StoredMessage;
 import io.streamlog.StreamLog;
 import io.streamlog.StreamSettings;
 import io.streamlog.StreamStore;
+import io.streamlog.internal.control.Application;
+import io.streamlog.internal.control.Sender;
 import java.io.ByteArrayInputStream;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
@@ -24,6 +26,11 @@ import java.util.Arrays;
 import java.util.Collections;
 import java.util.List;
 import java.util.Map;
+import java.util.concurrent.Callable;
+import java.util.concurrent.CyclicBarrier;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
+import java.util.concurrent.Future;
 import java.util.concurrent.FutureTask;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
@@ -110,6 +117,39 @@ class LiveTest extends CommandFixture {
                             "no control socket",
                             "Nobody listens on the socket in " + data);
             assertThat(withoutSocket.send()).isEqualTo(2);
+        }
+    }
+
+    @Test
+    void aMessageIsRefusedIfItsValuesWouldFillTheApplicationsHeapOnceDecoded() throws Exception {
+        String line = "{\"body\":[" + "{},".repeat(1_200_000) + "{}]}";
+        try (ApplicationProcess application = ApplicationProcess.start("sync=always", data)) {
+            assertThat(runWith(line, "append", "orders", "--json").failed(1))
+                    .contains("Line 1 was not appended", "1,200,001 values", "with its present heap");
+            assertThat(application.send()).isZero();
+        }
+    }
+
+    @Test
+    void largeAppendsTogetherTakeNoMoreOfTheApplicationsHeapThanOneMay() throws Exception {
+        List<Message> large = List.of(Message.of(new byte[3_500_000]));
+        int commands = 16;
+        CyclicBarrier together = new CyclicBarrier(commands);
+        ExecutorService threads = Executors.newFixedThreadPool(commands);
+        try (ApplicationProcess application = ApplicationProcess.start("sync=always", data)) {
+            Callable<Long> append = () -> {
+                try (Sender sender = Application.findIn(data, () -> {}).get(0).sender("orders")) {
+                    together.await();
+                    return sender.sendSome(large).get(0).offset();
+                }
+            };
+
+            assertThat(threads.invokeAll(Collections.nCopies(commands, append)))
+                    .map(Future::get)
+                    .doesNotHaveDuplicates();
+            assertThat(application.send()).isEqualTo(commands);
+        } finally {
+            threads.shutdownNow();
         }
     }
 

@@ -114,8 +114,8 @@ public final class Application implements StreamChanges {
     public Sender sender(String stream) {
         ClientSession session = connect();
         try {
-            return new RemoteSender(
-                    session, session.call(request("open", stream), Progress.NONE, "Nothing was appended."));
+            session.call(request("open", stream), Progress.NONE, "Nothing was appended.");
+            return new RemoteSender(session);
         } catch (Throwable e) {
             session.close();
             throw e;

@@ -2,11 +2,9 @@ package io.streamlog.internal.control;
 
 import io.streamlog.DirectoryInfo;
 import io.streamlog.Progress;
-import io.streamlog.SendResult;
 import io.streamlog.StreamAdmin;
 import io.streamlog.StreamLockedException;
 import io.streamlog.StreamLogException;
-import io.streamlog.StreamWriter;
 import io.streamlog.Subscription;
 import io.streamlog.TrimMode;
 import io.streamlog.WriterMetrics;
@@ -20,7 +18,6 @@ import io.streamlog.internal.text.Names;
 import io.streamlog.internal.text.Text;
 import java.nio.file.Path;
 import java.time.Duration;
-import java.util.ArrayList;
 import java.util.List;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
@@ -29,26 +26,20 @@ import org.slf4j.LoggerFactory;
 
 /** Carries out one client's requests on a store, and undoes what the client still holds when it goes. */
 final class Operations implements AutoCloseable {
+    /** A larger request must be announced: see {@link AppendOperations#reserve}. */
     static final int LARGEST_REQUEST = 64 << 10;
 
     /** Covers the stop of other instances' routes, and a wait for the maintenance lock. */
-    static final Duration LONGEST_STOP = Duration.ofMinutes(2);
+    private static final Duration LONGEST_STOP = Duration.ofMinutes(2);
 
     private static final Logger LOG = LoggerFactory.getLogger(Operations.class);
     private static final Duration LONGEST_SILENCE = Duration.ofSeconds(30);
     private static final Duration FOREVER = Duration.ofDays(36_500);
 
-    /** A message is held as a frame, as its parts, decoded and as a record, beside whatever the application needs. */
-    private static final int HEAP_BYTES_PER_BYTE = 16;
-
     private final DefaultStreamStore store;
     private final ControlServer server;
     private final long folderInode;
-    private volatile @Nullable StreamWriter writer;
-    private @Nullable Log written;
-    private long appended;
-    private @Nullable RuntimeException unreported;
-    private int largestRequest = LARGEST_REQUEST;
+    private volatile @Nullable AppendOperations append;
     private ConsumerHost.@Nullable Stopped stopped;
 
     Operations(DefaultStreamStore store, ControlServer server, long folderInode) {
@@ -64,8 +55,9 @@ final class Operations implements AutoCloseable {
             case "holds" -> holds(request.text("stream"), request.textOrNull("consumer"));
             case ConsumerReports.OPERATION -> ConsumerReports.answer(store);
             case "open" -> open(request.text("stream"));
-            case "send" -> send(request);
-            case "flush" -> flush();
+            case "reserve" -> opened().reserve(request, progress);
+            case "send" -> opened().send(request);
+            case "flush" -> opened().flush();
             case "stop" -> stop(request.text("stream"), request.text("consumer"));
             case "start" -> start();
             case "trim" -> trim(request);
@@ -82,19 +74,24 @@ final class Operations implements AutoCloseable {
     }
 
     int largestRequest() {
-        return largestRequest;
+        AppendOperations open = append;
+        return Math.max(LARGEST_REQUEST, open == null ? 0 : open.reservedBytes());
     }
 
-    /** Returns how long to wait for the next request. An append may be fed by a slow pipe, and holds up nothing meanwhile. */
-    Duration patience() {
-        return stopped != null ? LONGEST_STOP : writer != null ? FOREVER : LONGEST_SILENCE;
+    /** Returns how long to wait for the next request. An append may be fed by a slow pipe, while it holds up nothing. */
+    Duration idleTimeout() {
+        AppendOperations open = append;
+        if (stopped != null) {
+            return LONGEST_STOP;
+        }
+        return open != null && open.reservedBytes() == 0 ? FOREVER : LONGEST_SILENCE;
     }
 
     /** Fails a send that waits for room. Called from any thread. */
     void unblock() {
-        StreamWriter open = writer;
+        AppendOperations open = append;
         if (open != null) {
-            open.stopBlocking();
+            open.unblock();
         }
     }
 
@@ -105,14 +102,9 @@ final class Operations implements AutoCloseable {
         } catch (StreamLogException e) {
             LOG.warn("A command has ended while it kept a route stopped. {}", e.getMessage());
         } finally {
-            if (written != null) {
-                written.appender().release(this);
-                if (appended > 0) {
-                    LOG.info(
-                            "The command line has appended {} to stream '{}'.",
-                            Text.count(appended, "message"),
-                            written.name());
-                }
+            AppendOperations open = append;
+            if (open != null) {
+                open.close();
             }
         }
     }
@@ -140,52 +132,15 @@ final class Operations implements AutoCloseable {
     }
 
     private Fields open(String stream) {
-        if (written != null) {
+        if (append != null) {
             throw new MalformedException("a second stream was opened", null);
         }
-        DefaultStreamLog log = (DefaultStreamLog) store.stream(stream);
-        written = log.log();
-        writer = log.borrowWriter(this);
-        // Generous, so that the stream itself words the refusal of a message that is just too large.
-        long forStream = 2 * log.settings().maxMessageBytes() + LARGEST_REQUEST;
-        long forHeap = Math.max(LARGEST_REQUEST, Runtime.getRuntime().maxMemory() / HEAP_BYTES_PER_BYTE);
-        largestRequest = (int) Math.min(Math.min(forStream, forHeap), 1 << 30);
-        return new Fields()
-                .with("largestRequest", largestRequest)
-                .with("maxMessageBytes", forStream <= forHeap ? log.settings().maxMessageBytes() : null);
-    }
-
-    /** Stops at the first failure. If that follows a success, it answers the next request, which starts with the same message. */
-    private Fields send(Fields request) {
-        StreamWriter open = openWriter();
-        RuntimeException earlier = unreported;
-        if (earlier != null) {
-            unreported = null;
-            throw earlier;
-        }
-        List<Fields> results = new ArrayList<>();
-        try {
-            for (Fields message : request.list("messages")) {
-                SendResult result = open.send(Wire.decodeMessage(message));
-                appended += result.duplicate() ? 0 : 1;
-                results.add(Wire.encode(result));
-            }
-        } catch (RuntimeException e) {
-            if (results.isEmpty()) {
-                throw e;
-            }
-            unreported = e;
-        }
-        return new Fields().with("results", results);
-    }
-
-    private Fields flush() {
-        openWriter().flush();
+        append = new AppendOperations((DefaultStreamLog) store.stream(stream));
         return new Fields();
     }
 
-    private StreamWriter openWriter() {
-        StreamWriter open = writer;
+    private AppendOperations opened() {
+        AppendOperations open = append;
         if (open == null) {
             throw new MalformedException("no stream was opened", null);
         }

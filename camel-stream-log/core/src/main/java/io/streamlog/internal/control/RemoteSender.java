@@ -3,9 +3,11 @@ package io.streamlog.internal.control;
 import io.streamlog.Message;
 import io.streamlog.Progress;
 import io.streamlog.SendResult;
-import io.streamlog.internal.text.Sizes;
 import java.util.ArrayList;
+import java.util.Collection;
 import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
 
 /** Appends through an application's writer, under its options. Not thread-safe. */
 final class RemoteSender implements Sender {
@@ -15,11 +17,9 @@ final class RemoteSender implements Sender {
     private static final int BATCH_BYTES = Operations.LARGEST_REQUEST / 2;
 
     private final ClientSession session;
-    private final Fields limits;
 
-    RemoteSender(ClientSession session, Fields limits) {
+    RemoteSender(ClientSession session) {
         this.session = session;
-        this.limits = limits;
     }
 
     @Override
@@ -29,18 +29,15 @@ final class RemoteSender implements Sender {
 
     @Override
     public List<SendResult> sendSome(List<Message> messages) {
-        byte[] request =
-                Fields.request("send").with("messages", batchOf(messages)).encode();
-        // Refused here, since the application would hang up, and the earlier messages are yet to be flushed.
-        if (request.length > limits.number("largestRequest")) {
-            throw new IllegalArgumentException("The message takes about " + Sizes.format(request.length)
-                    + ", more than "
-                    + (limits.has("maxMessageBytes")
-                            ? "the application's max-message-bytes=" + Sizes.spell(limits.number("maxMessageBytes"))
-                                    + ". Raise that, or send less."
-                            : "the " + Sizes.format(limits.number("largestRequest"))
-                                    + " that the application takes from a command with its present heap. Raise its"
-                                    + " -Xmx, or append while it is stopped."));
+        List<Fields> batch = batchOf(messages);
+        byte[] request = Fields.request("send").with("messages", batch).encode();
+        // Only a message that goes alone can be this large.
+        long nestedValues = nestedValues(messages.get(0));
+        if (AppendOperations.cost(request.length, nestedValues) > Operations.LARGEST_REQUEST) {
+            session.call(
+                    Fields.request("reserve").with("bytes", request.length).with("nestedValues", nestedValues),
+                    Progress.NONE,
+                    "The message had not been sent.");
         }
         return session.call(request, Progress.NONE, "Look at the stream's end with cat.").list("results").stream()
                 .map(Wire::decodeSendResult)
@@ -54,7 +51,7 @@ final class RemoteSender implements Sender {
         for (Message message : messages) {
             try {
                 Fields encoded = Wire.encode(message);
-                bytes += encoded.encode().length;
+                bytes += AppendOperations.cost(encoded.encode().length, nestedValues(message));
                 if (bytes > BATCH_BYTES && !batch.isEmpty()) {
                     break;
                 }
@@ -67,6 +64,25 @@ final class RemoteSender implements Sender {
             }
         }
         return batch;
+    }
+
+    private static long nestedValues(Message message) {
+        long count = valuesIn(message.body());
+        for (Object header : message.headers().values()) {
+            count += valuesIn(header);
+        }
+        return count;
+    }
+
+    private static long valuesIn(@Nullable Object value) {
+        Object items = value instanceof Map<?, ?> map ? map.values() : value;
+        long count = 0;
+        if (items instanceof Collection<?> collection) {
+            for (Object item : collection) {
+                count += 1 + valuesIn(item);
+            }
+        }
+        return count;
     }
 
     @Override

@@ -7,7 +7,6 @@ import io.streamlog.StreamLockedException;
 import io.streamlog.StreamLogException;
 import io.streamlog.internal.concurrent.Scheduler;
 import java.io.IOException;
-import java.time.Duration;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
@@ -111,8 +110,7 @@ final class Session implements Progress {
     }
 
     private @Nullable Fields next() throws IOException {
-        Duration patience = operations.patience();
-        return ending ? null : connection.receive(operations.largestRequest(), patience);
+        return ending ? null : connection.receive(operations.largestRequest(), operations.idleTimeout());
     }
 
     private Fields answer(Fields request) {

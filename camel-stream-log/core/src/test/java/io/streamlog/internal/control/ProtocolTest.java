@@ -136,6 +136,43 @@ class ProtocolTest extends ControlFixture {
     }
 
     @Test
+    void aLargeAppendWaitsForTheBudgetUntilItsHolderGoesOrItIsCancelled() throws Exception {
+        List<Message> large = List.of(Message.of(new byte[100_000]));
+        Application cancelling = Application.findIn(directory, () -> {
+                    if (isAnyThreadIn("AppendOperations.reserve")) {
+                        throw new CancellationException("Ctrl-C");
+                    }
+                })
+                .get(0);
+        try (Sender cancelled = cancelling.sender("a");
+                Sender waiting = application().sender("a")) {
+            Future<?> send;
+            try (ClientSession holder = new ClientSession(new Connection(connect()), () -> {})) {
+                holder.call(Fields.request("open").with("stream", "a"), Progress.NONE, "");
+                holder.call(
+                        Fields.request("reserve")
+                                .with("bytes", 1)
+                                .with(
+                                        "nestedValues",
+                                        (AppendOperations.BUDGET_BYTES - 1) / AppendOperations.cost(0, 1)),
+                        Progress.NONE,
+                        "");
+
+                assertThatThrownBy(() -> cancelled.sendSome(large)).hasMessage("Ctrl-C");
+                send = inBackground(() -> waiting.sendSome(large));
+                eventually().until(() -> isAnyThreadIn("AppendOperations.reserve"));
+                assertThat(cancelled
+                                .sendSome(List.of(Message.of("small")))
+                                .get(0)
+                                .offset())
+                        .isEqualTo(25);
+            }
+            send.get();
+        }
+        assertThat(store.stream("a").nextOffset()).isEqualTo(27);
+    }
+
+    @Test
     void progressArrivesAndNeverWaitsForAClientThatDoesNotRead() throws IOException {
         List<Long> totals = new ArrayList<>();
         application().repair("a", (done, total) -> totals.add(total));
