@@ -52,7 +52,7 @@ final class ValueType {
             new ValueType("big-integer", BigInteger.class, BigInteger::new),
             new ValueType("big-decimal", BigDecimal.class, BigDecimal::new),
             new ValueType("uuid", UUID.class, UUID::fromString),
-            new ValueType("char", Character.class, text -> text.isEmpty() ? ' ' : text.charAt(0)),
+            new ValueType("character", Character.class, text -> text.isEmpty() ? ' ' : text.charAt(0)),
             new ValueType("uri", URI.class, URI::create),
             new ValueType("instant", Instant.class, Instant::parse),
             new ValueType("duration", Duration.class, Duration::parse),

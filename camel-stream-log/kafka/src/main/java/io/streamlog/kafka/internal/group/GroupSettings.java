@@ -32,11 +32,11 @@ public final class GroupSettings {
             // The default assignor lets a standby take a partition from its holder.
             defaults.put(
                     "partition.assignment.strategy",
-                    List.of(partition.isPresent() ? StatedPartitionAssignor.class : CooperativeStickyAssignor.class));
+                    List.of(partition.isPresent() ? FixedPartitionAssignor.class : CooperativeStickyAssignor.class));
         }
         Map<String, Object> properties = settings.consumer(defaults);
         properties.put("group.id", group);
-        partition.ifPresent(number -> properties.put(StatedPartitionAssignor.PARTITION_PROPERTY, number));
+        partition.ifPresent(number -> properties.put(FixedPartitionAssignor.PARTITION_PROPERTY, number));
         return properties;
     }
 

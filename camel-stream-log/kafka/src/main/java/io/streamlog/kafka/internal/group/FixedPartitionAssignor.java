@@ -15,9 +15,9 @@ import org.apache.kafka.common.TopicPartition;
 
 /**
  * Assigns each partition to one of the members that ask for it with the option {@code partition}: to its holder, if it has
- * one. They so share one group, and its positions, with members that ask for other partitions. Kafka creates it by reflection.
+ * one. That way they share one group, and its positions, with members that ask for other partitions. Kafka creates it by reflection.
  */
-public final class StatedPartitionAssignor implements ConsumerPartitionAssignor, Configurable {
+public final class FixedPartitionAssignor implements ConsumerPartitionAssignor, Configurable {
     static final String PARTITION_PROPERTY = "stream-log.partition";
 
     private int partition;
@@ -29,7 +29,7 @@ public final class StatedPartitionAssignor implements ConsumerPartitionAssignor,
 
     @Override
     public String name() {
-        return "stream-log-stated-partition";
+        return "stream-log-fixed-partition";
     }
 
     @Override
