@@ -30,13 +30,14 @@ final class TopicTrimmer {
         long messages = 0;
         long firstOffsets = 0;
         int spared = 0;
+        List<StreamInfo.Consumer> consumers = TopicDescriber.sum(partitions).consumers();
         for (int number = 0; number < partitions.size(); number++) {
             StreamInfo partition = partitions.get(number);
             long first = partition.firstOffset();
             long wanted = Math.max(first, Math.min(firstToKeep.applyAsLong(number), partition.nextOffset()));
             long allowed = wanted;
-            for (StreamInfo.Consumer consumer : partition.consumers()) {
-                long unread = Math.max(first, consumer.position());
+            for (StreamInfo.Consumer consumer : consumers) {
+                long unread = firstUnread(partition, consumer.name());
                 if (unread < wanted) {
                     unreadBy.add(consumer.name());
                     allowed = modes.contains(TrimMode.FORCE) ? allowed : Math.min(allowed, unread);
@@ -54,5 +55,13 @@ final class TopicTrimmer {
         }
         return new TrimResult(
                 topic.stream(), deletions.size(), messages, 0, firstOffsets, spared, List.copyOf(unreadBy));
+    }
+
+    /** A consumer with no position in a partition, as in one that was added while it was stopped, reads all of it. */
+    private static long firstUnread(StreamInfo partition, String consumer) {
+        return partition.consumers().stream()
+                .filter(each -> each.name().equals(consumer))
+                .mapToLong(StreamInfo.Consumer::position)
+                .reduce(partition.firstOffset(), Math::max);
     }
 }

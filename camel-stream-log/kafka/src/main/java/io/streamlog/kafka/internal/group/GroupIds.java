@@ -1,5 +1,6 @@
 package io.streamlog.kafka.internal.group;
 
+import io.streamlog.internal.text.Names;
 import org.jspecify.annotations.Nullable;
 
 /** The group of a named consumer. Names are per stream, so its id holds the topic, and then a character that no name has. */
@@ -13,8 +14,7 @@ public final class GroupIds {
     /** Returns the consumer name in a group id, or null if that is not one of this topic's. */
     public static @Nullable String consumerOf(String topic, String groupId) {
         String prefix = of(topic, "");
-        return groupId.startsWith(prefix) && groupId.length() > prefix.length()
-                ? groupId.substring(prefix.length())
-                : null;
+        String consumer = groupId.startsWith(prefix) ? groupId.substring(prefix.length()) : "";
+        return Names.isValid(consumer) ? consumer : null;
     }
 }

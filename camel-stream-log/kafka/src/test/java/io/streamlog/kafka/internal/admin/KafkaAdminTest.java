@@ -31,6 +31,8 @@ import java.time.Instant;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.IntStream;
+import org.apache.kafka.clients.consumer.OffsetAndMetadata;
+import org.apache.kafka.common.TopicPartition;
 import org.assertj.core.api.ThrowableAssert.ThrowingCallable;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
@@ -104,6 +106,31 @@ class KafkaAdminTest {
 
         assertThat(kafka.values("s")).containsExactly("m8", "m9");
         assertThat(admin.describe("s").consumers()).containsExactly(new StreamInfo.Consumer("billing", 4, 2));
+    }
+
+    @Test
+    void sparesAPartitionInWhichAConsumerHasNoPositionYet() {
+        send(10, "partitions=2");
+        admin.seek("s", "billing", 0, Position.end());
+        List<StreamInfo> before = admin.describePartitions("s");
+
+        TrimResult result = admin.trim("s", Trim.before(Position.end()));
+
+        assertThat(result.unreadBy()).containsExactly("billing");
+        assertThat(result.messages()).isPositive().isEqualTo(before.get(0).messages());
+        assertThat(kafka.values("s")).isNotEmpty().hasSize((int) before.get(1).messages());
+    }
+
+    @Test
+    void aGroupWhoseIdEndsInNoValidNameIsAnotherApplications() {
+        send(1);
+        TestKafka.get(TestKafka.admin()
+                .alterConsumerGroupOffsets(
+                        kafka.prefix + "s:reports/eu",
+                        Map.of(new TopicPartition(kafka.prefix + "s", 0), new OffsetAndMetadata(0)))
+                .all());
+
+        assertThat(admin.describe("s").consumers()).isEmpty();
     }
 
     @Test
