@@ -9,7 +9,9 @@ import java.io.FileInputStream;
 import java.io.IOException;
 import java.io.StringReader;
 import java.nio.file.Path;
+import java.util.Map;
 import java.util.Properties;
+import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.ScopeType;
@@ -52,23 +54,21 @@ final class KafkaFlags {
     }
 
     KafkaOptions toOptions(RootCommand root) {
-        Properties properties = configFile == null ? new Properties() : read(root.file("--kafka-config", configFile));
-        String configured = (String) properties.remove(BOOTSTRAP_SERVERS);
+        Map<String, String> properties =
+                configFile == null ? new TreeMap<>() : read(root.file("--kafka-config", configFile));
+        String configured = properties.remove(BOOTSTRAP_SERVERS);
         String servers = brokers == null ? configured : brokers;
         if (servers == null) {
             throw new IllegalArgumentException("Name the Kafka cluster, as in --brokers localhost:9092.");
         }
         KafkaOptions options = KafkaOptions.of(servers.strip());
-        for (String name : properties.stringPropertyNames()) {
-            // The application's properties have this prefix, and so have the errors that name one.
-            options = options.withProperty(
-                    name.replaceFirst("^kafka\\.", ""),
-                    properties.getProperty(name).strip());
+        for (Map.Entry<String, String> property : properties.entrySet()) {
+            options = options.withProperty(property.getKey(), property.getValue());
         }
         return topicPrefix == null ? options : options.withTopicPrefix(topicPrefix.strip());
     }
 
-    private static Properties read(Path file) {
+    private static Map<String, String> read(Path file) {
         StringBuilder text = new StringBuilder();
         try (LineReader lines = new LineReader(new FileInputStream(file.toFile()), UTF_8, LONGEST_LINE)) {
             for (String line = lines.next(); line != null; line = lines.next()) {
@@ -94,7 +94,14 @@ final class KafkaFlags {
                     "It has a line that is not a client property. Write one a line, as in security.protocol=SASL_SSL,"
                             + " and end a line with \\ to continue it.");
         }
-        return properties;
+        Map<String, String> unprefixed = new TreeMap<>();
+        for (String name : properties.stringPropertyNames()) {
+            // The application's properties have this prefix, and so have the errors that name one.
+            unprefixed.put(
+                    name.replaceFirst("^kafka\\.", ""),
+                    properties.getProperty(name).strip());
+        }
+        return unprefixed;
     }
 
     private static IllegalArgumentException invalid(Path file, String problem) {

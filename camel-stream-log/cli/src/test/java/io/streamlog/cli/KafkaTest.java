@@ -276,7 +276,7 @@ class KafkaTest extends CommandFixture {
         String[] list = {"list", "--kafka-config", file.toString(), "--topic-prefix", prefix};
 
         assertThat(run(list)).isEqualTo(new Result(0, "No streams.\n", ""));
-        Files.writeString(file, login.replaceAll("(?m)^(?=sasl|security)", "kafka."), UTF_8);
+        Files.writeString(file, login.replaceAll("(?m)^(?=bootstrap|sasl|security)", "kafka."), UTF_8);
         assertThat(run(list)).isEqualTo(new Result(0, "No streams.\n", ""));
 
         String wrong = login.replace(Account.ADMIN.password(), "hunter2");
