@@ -16,7 +16,7 @@ final class Cancellation {
 
     private final CountDownLatch finished = new CountDownLatch(1);
     private volatile boolean requested;
-    private volatile Duration patience = Duration.ofMinutes(1);
+    private volatile Duration gracePeriod = Duration.ofMinutes(1);
     private volatile @Nullable Closeable input;
 
     boolean isRequested() {
@@ -37,7 +37,7 @@ final class Cancellation {
 
     /** For a command that has nothing to put in order, and may be stuck writing to a pager. */
     void waitOnlyBriefly() {
-        patience = Duration.ofSeconds(1);
+        gracePeriod = Duration.ofSeconds(1);
     }
 
     void request() {
@@ -48,7 +48,7 @@ final class Cancellation {
                 blocking.close();
             }
         } catch (IOException ignored) {
-            // The reader stays blocked, and the JVM ends when its patience does.
+            // The reader stays blocked, and the JVM ends after the grace period.
         }
     }
 
@@ -59,7 +59,7 @@ final class Cancellation {
         }
         request();
         try {
-            finished.await(patience.toMillis(), TimeUnit.MILLISECONDS);
+            finished.await(gracePeriod.toMillis(), TimeUnit.MILLISECONDS);
         } catch (InterruptedException e) {
             Thread.currentThread().interrupt();
         }

@@ -2,6 +2,7 @@ package io.streamlog.cli;
 
 import io.streamlog.DirectoryInfo;
 import io.streamlog.StreamInfo;
+import io.streamlog.internal.disk.directory.Directories;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -15,7 +16,7 @@ final class Folders {
     static Path directoryOf(StreamInfo stream, List<DirectoryInfo> directories) {
         return directories.stream()
                 .map(DirectoryInfo::path)
-                .filter(directory -> isSame(directory.resolve(stream.name()), stream.folder()))
+                .filter(directory -> Directories.isSame(directory.resolve(stream.name()), stream.folder()))
                 .findFirst()
                 .orElse(directories.get(0).path());
     }
@@ -28,14 +29,6 @@ final class Folders {
                     : Files.getFileStore(path);
         } catch (IOException e) {
             return path;
-        }
-    }
-
-    private static boolean isSame(Path one, Path other) {
-        try {
-            return Files.isSameFile(one, other);
-        } catch (IOException e) {
-            return false;
         }
     }
 }

@@ -217,7 +217,8 @@ final class ListCommand extends StoreCommand {
                     Words.age(StreamView.newest(stream), now),
                     retries ? InternalStreams.total(entry.waiting()) : "",
                     slowest.map(ListCommand::lagOf).orElse("-"),
-                    slowest.map(each -> shortened(each.name())).orElse(""));
+                    slowest.map(each -> Words.abbreviate(each.name(), LONGEST_CONSUMER))
+                            .orElse(""));
         }
         return table;
     }
@@ -260,9 +261,5 @@ final class ListCommand extends StoreCommand {
 
     private boolean isPartitioned(StreamInfo stream) {
         return isOnKafka() && stream.segments().size() > 1;
-    }
-
-    private static String shortened(String name) {
-        return name.length() > LONGEST_CONSUMER ? name.substring(0, LONGEST_CONSUMER - 3) + "..." : name;
     }
 }

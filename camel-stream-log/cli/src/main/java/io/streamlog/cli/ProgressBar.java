@@ -15,8 +15,7 @@ final class ProgressBar implements Progress {
     private long drawnAt = System.nanoTime() - REDRAW_NANOS;
 
     ProgressBar(String activity, Console console, Cancellation cancellation) {
-        this.activity =
-                activity.length() > LONGEST_ACTIVITY ? activity.substring(0, LONGEST_ACTIVITY - 3) + "..." : activity;
+        this.activity = Words.abbreviate(activity, LONGEST_ACTIVITY);
         this.console = console;
         this.cancellation = cancellation;
     }

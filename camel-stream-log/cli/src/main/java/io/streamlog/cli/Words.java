@@ -15,6 +15,10 @@ final class Words {
         return String.format(Locale.ROOT, "%,d", count);
     }
 
+    static String abbreviate(String text, int width) {
+        return text.length() > width ? text.substring(0, width - 3) + "..." : text;
+    }
+
     /** Returns an age for a column, in the units that options take: {@code 3D 4h}. */
     static String age(@Nullable Instant time, Instant now) {
         if (time == null) {

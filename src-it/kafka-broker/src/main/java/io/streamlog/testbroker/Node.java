@@ -42,18 +42,6 @@ public final class Node {
         awaitReady();
     }
 
-    /** Shuts it down in order, as SIGTERM does. */
-    public void stop() {
-        if (process != null) {
-            process.destroy();
-            process.onExit()
-                    .copy()
-                    .completeOnTimeout(process, 1, TimeUnit.MINUTES)
-                    .join();
-        }
-        kill();
-    }
-
     /** Ends it at once, as {@code kill -9} does. */
     public void kill() {
         if (process != null) {
@@ -62,8 +50,7 @@ public final class Node {
         }
     }
 
-    /** Returns the file that holds its output. */
-    public Path log() {
+    private Path log() {
         return folder.resolve("broker.log");
     }
 

@@ -68,7 +68,7 @@ public final class Application implements StreamChanges {
     }
 
     /** Makes a request that changes nothing and that is answered from memory. It gives up after a few seconds. */
-    public Fields query(Fields request) {
+    Fields query(Fields request) {
         try (ClientSession session = connect()) {
             Fields reply = session.query(request, TIMEOUT);
             if (reply == null) {

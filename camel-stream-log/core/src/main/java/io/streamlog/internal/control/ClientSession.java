@@ -7,7 +7,7 @@ import org.jspecify.annotations.Nullable;
 
 /** The client's end of a connection: makes one request at a time, and passes progress and cancellation on. Not thread-safe. */
 final class ClientSession implements AutoCloseable {
-    static final int LARGEST_REPLY = 16 << 20;
+    private static final int LARGEST_REPLY = 16 << 20;
 
     private static final Duration CHECK_INTERVAL = Duration.ofMillis(100);
 

@@ -24,7 +24,7 @@ import org.jspecify.annotations.Nullable;
  * <p>One thread uses it. Others may call {@link #close}, {@link #wake} and, while that thread receives nothing, {@link #hasInput}.
  */
 final class Connection implements Closeable {
-    static final int VERSION = 1;
+    private static final int VERSION = 1;
 
     private static final int MAGIC = 'S' << 16 | 'L' << 8 | 'C';
     private static final int HEADER_BYTES = 8;

@@ -12,54 +12,55 @@ import org.jspecify.annotations.Nullable;
  * The content of a request or a reply: named values, of the types that a message can hold. A reader ignores names that it does
  * not know, and gets a {@link MalformedException} for a value that is missing or of another type. Not thread-safe.
  */
-public final class Fields {
+final class Fields {
     static final String OPERATION = "operation";
 
     private final Map<String, @Nullable Object> values = new LinkedHashMap<>();
 
-    public static Fields request(String operation) {
+    static Fields request(String operation) {
         return new Fields().with(OPERATION, operation);
     }
 
     /** Adds a value, which may also be a {@code Fields} or a list of them. */
-    public Fields with(String name, @Nullable Object value) {
+    Fields with(String name, @Nullable Object value) {
         values.put(name, plain(value));
         return this;
     }
 
-    public boolean has(String name) {
+    boolean has(String name) {
         return values.get(name) != null;
     }
 
-    public String text(String name) {
+    String text(String name) {
         return cast(name, values.get(name), String.class);
     }
 
-    public @Nullable String textOrNull(String name) {
+    @Nullable
+    String textOrNull(String name) {
         return has(name) ? text(name) : null;
     }
 
-    public long number(String name) {
+    long number(String name) {
         return cast(name, values.get(name), Number.class).longValue();
     }
 
-    public boolean flag(String name) {
+    boolean flag(String name) {
         return cast(name, values.get(name), Boolean.class);
     }
 
-    public byte[] bytes(String name) {
+    byte[] bytes(String name) {
         return cast(name, values.get(name), byte[].class);
     }
 
-    public Fields fields(String name) {
+    Fields fields(String name) {
         return of(name, values.get(name));
     }
 
-    public List<String> texts(String name) {
+    List<String> texts(String name) {
         return items(name).stream().map(item -> cast(name, item, String.class)).toList();
     }
 
-    public List<Fields> list(String name) {
+    List<Fields> list(String name) {
         return items(name).stream().map(item -> of(name, item)).toList();
     }
 

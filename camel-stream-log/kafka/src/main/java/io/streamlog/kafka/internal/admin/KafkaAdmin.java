@@ -18,6 +18,7 @@ import io.streamlog.internal.engine.LogPosition;
 import io.streamlog.internal.engine.StoreContext;
 import io.streamlog.internal.text.Names;
 import io.streamlog.kafka.internal.cluster.KafkaCluster;
+import io.streamlog.kafka.internal.group.ConsumerGroups;
 import io.streamlog.kafka.internal.read.TopicOffsets;
 import io.streamlog.kafka.internal.read.TopicReader;
 import io.streamlog.kafka.internal.topic.Topic;
@@ -142,7 +143,7 @@ public final class KafkaAdmin implements StreamAdmin {
         Topic topic = topicOf(stream);
         require(topic);
         ConsumerGroups groups = new ConsumerGroups(cluster, topic);
-        boolean hadPosition = !groups.positions(List.of(consumerName)).isEmpty();
+        boolean hadPosition = !groups.positions(consumerName).isEmpty();
         groups.delete(consumerName);
         deletion.deleteWaiting(stream, consumerName);
         return hadPosition;

@@ -4,6 +4,7 @@ import io.streamlog.StreamInfo;
 import io.streamlog.StreamSettings;
 import io.streamlog.internal.engine.LogPosition;
 import io.streamlog.kafka.internal.cluster.KafkaCluster;
+import io.streamlog.kafka.internal.group.ConsumerGroups;
 import io.streamlog.kafka.internal.topic.Topic;
 import io.streamlog.kafka.internal.topic.TopicConfigs;
 import io.streamlog.kafka.internal.topic.TopicInfo;
@@ -11,10 +12,8 @@ import java.nio.file.Path;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
-import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Objects;
 import java.util.SortedMap;
 import java.util.TreeMap;
 import java.util.concurrent.atomic.AtomicBoolean;
@@ -130,19 +129,9 @@ final class TopicDescriber {
     }
 
     private List<ListOffsetsResultInfo> ask(Topic topic, TopicInfo info, OffsetSpec which) {
-        List<TopicPartition> partitions = new ArrayList<>();
-        Map<TopicPartition, OffsetSpec> request = new HashMap<>();
-        for (int number = 0; number < info.partitions(); number++) {
-            partitions.add(new TopicPartition(topic.name(), number));
-            request.put(partitions.get(number), which);
-        }
-        Map<TopicPartition, ListOffsetsResultInfo> found = cluster.call(
-                "read the offsets of " + topic,
-                admin -> admin.listOffsets(request, new ListOffsetsOptions(IsolationLevel.READ_COMMITTED))
-                        .all());
-        return partitions.stream()
-                .map(partition -> Objects.requireNonNull(found.get(partition)))
-                .toList();
+        ListOffsetsOptions committed = new ListOffsetsOptions(IsolationLevel.READ_COMMITTED);
+        return cluster.call(
+                "read the offsets of " + topic, admin -> topic.listOffsets(admin, info.partitions(), which, committed));
     }
 
     private static @Nullable Instant timeOf(ListOffsetsResultInfo record) {

@@ -133,7 +133,7 @@ final class ValueType {
     }
 
     /** Returns null unless the bytes are UTF-8. */
-    static @Nullable String textOf(byte[] bytes) {
+    private static @Nullable String textOf(byte[] bytes) {
         String text = new String(bytes, UTF_8);
         return text.indexOf('\uFFFD') < 0 || Arrays.equals(bytes, text.getBytes(UTF_8)) ? text : null;
     }

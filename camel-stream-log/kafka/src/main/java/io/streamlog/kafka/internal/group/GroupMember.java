@@ -18,7 +18,7 @@ final class GroupMember implements OffsetStore.Member {
     private final GroupAssignment assignment;
     private final KafkaSession session;
     private boolean started;
-    private @Nullable MissingTopicLease standIn;
+    private @Nullable MissingTopicLease missingTopicLease;
 
     GroupMember(TopicReader reader, StartPositions starts, String who, Signal changed) {
         this.reader = reader;
@@ -34,16 +34,17 @@ final class GroupMember implements OffsetStore.Member {
             start();
         }
         session.throwIfFailed();
-        if (standIn == null && !starts.isFixed() && reader.watch().isMissing()) {
-            standIn = new MissingTopicLease(reader.watch(), starts.partition().orElse(0));
-            return standIn;
+        if (missingTopicLease == null && !starts.isFixed() && reader.watch().isMissing()) {
+            missingTopicLease =
+                    new MissingTopicLease(reader.watch(), starts.partition().orElse(0));
+            return missingTopicLease;
         }
-        return standsIn() ? null : assignment.tryLease();
+        return awaitsTopic() ? null : assignment.tryLease();
     }
 
     @Override
     public boolean isAssigning() {
-        return !standsIn() && assignment.isAssigning();
+        return !awaitsTopic() && assignment.isAssigning();
     }
 
     @Override
@@ -74,7 +75,7 @@ final class GroupMember implements OffsetStore.Member {
         started = true;
     }
 
-    private boolean standsIn() {
-        return standIn != null && standIn.isValid();
+    private boolean awaitsTopic() {
+        return missingTopicLease != null && missingTopicLease.isValid();
     }
 }

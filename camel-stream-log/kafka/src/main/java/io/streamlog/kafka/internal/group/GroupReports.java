@@ -20,10 +20,10 @@ import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.common.errors.GroupIdNotFoundException;
 
 /** Tells what a group's members are doing, from their assignments and the {@link StatusWord}s of their commits. */
-public final class GroupReports {
+final class GroupReports {
     private GroupReports() {}
 
-    public static Collection<MemberDescription> membersOf(KafkaCluster cluster, String group) {
+    static Collection<MemberDescription> membersOf(KafkaCluster cluster, String group) {
         try {
             ConsumerGroupDescription description = cluster.call(
                     "describe the group '" + group + "'",
@@ -39,7 +39,7 @@ public final class GroupReports {
         }
     }
 
-    public static String hostOf(MemberDescription member) {
+    static String hostOf(MemberDescription member) {
         return member.host().replace("/", "");
     }
 

@@ -16,9 +16,6 @@ import java.util.OptionalInt;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.LockSupport;
 import java.util.function.IntFunction;
-import org.apache.kafka.clients.consumer.OffsetAndMetadata;
-import org.apache.kafka.common.TopicPartition;
-import org.apache.kafka.common.errors.UnknownMemberIdException;
 import org.apache.kafka.common.errors.UnknownTopicOrPartitionException;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -34,9 +31,11 @@ public final class KafkaOffsetStore implements OffsetStore {
     private static final long RETRY_NANOS = TimeUnit.MILLISECONDS.toNanos(50);
 
     private final TopicReader reader;
+    private final ConsumerGroups groups;
 
     public KafkaOffsetStore(TopicReader reader) {
         this.reader = reader;
+        this.groups = new ConsumerGroups(reader.cluster(), reader.topic());
     }
 
     @Override
@@ -45,7 +44,7 @@ public final class KafkaOffsetStore implements OffsetStore {
         long deadline = System.nanoTime() + NEW_TOPIC_NANOS;
         while (!tryRegister(consumer, start, partition)) {
             if (System.nanoTime() - deadline >= 0) {
-                throw reader.cluster().translate(new UnknownTopicOrPartitionException(), storing(consumer));
+                throw reader.cluster().translate(new UnknownTopicOrPartitionException(), groups.storing(consumer));
             }
             LockSupport.parkNanos(RETRY_NANOS);
         }
@@ -53,12 +52,12 @@ public final class KafkaOffsetStore implements OffsetStore {
 
     @Override
     public @Nullable LogPosition committed(String consumer, int partition) {
-        return stored(consumer).get(partition);
+        return groups.positions(consumer).get(partition);
     }
 
     @Override
     public List<ConsumerReport.Instance> instances(String consumer) {
-        return GroupReports.of(reader.cluster(), groupOf(consumer));
+        return GroupReports.of(reader.cluster(), groups.groupOf(consumer));
     }
 
     @Override
@@ -66,24 +65,8 @@ public final class KafkaOffsetStore implements OffsetStore {
         return new GroupMember(reader, new StartPositions(reader, this, consumer, start, partition, who), who, changed);
     }
 
-    String groupOf(String consumer) {
-        return GroupIds.of(reader.topic().name(), consumer);
-    }
-
-    Map<Integer, LogPosition> stored(String consumer) {
-        Map<Integer, LogPosition> positions = new HashMap<>();
-        reader.cluster()
-                .call(
-                        "read the position of group '" + groupOf(consumer) + "'",
-                        admin -> admin.listConsumerGroupOffsets(groupOf(consumer))
-                                .partitionsToOffsetAndMetadata())
-                .forEach((partition, offset) -> {
-                    if (offset != null
-                            && partition.topic().equals(reader.topic().name())) {
-                        positions.put(partition.partition(), CommitFormat.position(offset));
-                    }
-                });
-        return positions;
+    ConsumerGroups groups() {
+        return groups;
     }
 
     /**
@@ -103,39 +86,17 @@ public final class KafkaOffsetStore implements OffsetStore {
         return positions;
     }
 
-    /** Overwrites positions. Returns false if the group has members, since then only those can commit. */
-    boolean tryStore(String consumer, Map<Integer, LogPosition> positions) {
-        Map<TopicPartition, OffsetAndMetadata> offsets = new HashMap<>();
-        positions.forEach((partition, position) ->
-                offsets.put(reader.partition(partition), CommitFormat.encode(position, new byte[0])));
-        try {
-            if (!offsets.isEmpty()) {
-                reader.cluster()
-                        .call(
-                                storing(consumer),
-                                admin -> admin.alterConsumerGroupOffsets(groupOf(consumer), offsets)
-                                        .all());
-            }
-            return true;
-        } catch (StreamLogException e) {
-            if (KafkaErrors.is(e, UnknownMemberIdException.class)) {
-                return false;
-            }
-            throw e;
-        }
-    }
-
     /** Returns false if a broker does not know the topic yet. */
     private boolean tryRegister(String consumer, Position start, OptionalInt only) {
         TopicOffsets topic = reader.watch().fetch();
         Map<Integer, LogPosition> missing =
-                missing(topic, stored(consumer), only, partition -> reader.resolve(topic, partition, start));
+                missing(topic, groups.positions(consumer), only, partition -> reader.resolve(topic, partition, start));
         try {
-            if (!tryStore(consumer, missing) && only.isPresent()) {
+            if (!groups.tryStore(consumer, missing) && only.isPresent()) {
                 LOG.warn(
                         "Cannot {} for partition {} while others hold that name. It is stored when that partition's"
                                 + " consumer starts.",
-                        storing(consumer),
+                        groups.storing(consumer),
                         only.getAsInt());
             }
             return topic.exists();
@@ -145,9 +106,5 @@ public final class KafkaOffsetStore implements OffsetStore {
             }
             throw e;
         }
-    }
-
-    private String storing(String consumer) {
-        return "store the position of group '" + groupOf(consumer) + "'";
     }
 }

@@ -59,7 +59,7 @@ final class StartPositions {
     }
 
     String group() {
-        return store.groupOf(consumer);
+        return store.groups().groupOf(consumer);
     }
 
     OptionalInt partition() {
@@ -107,13 +107,13 @@ final class StartPositions {
             start = start instanceof Position.FromEnd ? Position.first() : start;
             return;
         }
-        Map<Integer, LogPosition> stored = store.stored(consumer);
+        Map<Integer, LogPosition> stored = store.groups().positions(consumer);
         Map<Integer, LogPosition> missing = store.missing(topic, stored, partition, number -> resolve(topic, number));
         known.putAll(stored);
         known.putAll(missing);
         fixed = true;
         try {
-            store.tryStore(consumer, missing);
+            store.groups().tryStore(consumer, missing);
         } catch (BrokerUnavailableException e) {
             LOG.debug("{} stores its start once it is assigned its partitions.", who, e);
         }

@@ -38,7 +38,7 @@ final class CarriedSettings {
             Map.of(TIMESTAMP_TYPE, COPIED_TIMES, RETENTION_MS, "-1", RETENTION_BYTES, "-1", CLEANUP_POLICY, "delete");
 
     private final Topic topic;
-    private final List<String> leftOut = new ArrayList<>();
+    private final List<String> unsupported = new ArrayList<>();
     private final StreamSettings carried;
     private final Map<String, String> configs;
 
@@ -110,7 +110,8 @@ final class CarriedSettings {
         }
         Map<String, String> changes = new HashMap<>(configs);
         changes.keySet().retainAll(WHILE_COPYING.keySet());
-        leftOut.forEach(option -> LOG.warn("Stream '{}' goes to Kafka without its option {}", topic.stream(), option));
+        unsupported.forEach(
+                option -> LOG.warn("Stream '{}' goes to Kafka without its option {}", topic.stream(), option));
         topic.alter(changes);
         return true;
     }
@@ -123,7 +124,7 @@ final class CarriedSettings {
             if (refusal == null) {
                 selected = with;
             } else {
-                leftOut.add(option.getKey() + "=" + option.getValue() + ". " + refusal);
+                unsupported.add(option.getKey() + "=" + option.getValue() + ". " + refusal);
             }
         }
         return selected;

@@ -20,7 +20,7 @@ import org.jspecify.annotations.Nullable;
 /** Compares a topic's records, in order, with those that a migration would send. It connects when first asked. */
 final class RecordComparer implements AutoCloseable {
     private static final Duration POLL = Duration.ofMillis(200);
-    private static final long PATIENCE_NANOS = Duration.ofSeconds(30).toNanos();
+    private static final long TIMEOUT_NANOS = Duration.ofSeconds(30).toNanos();
 
     private final KafkaCluster cluster;
     private final TopicPartition partition;
@@ -87,7 +87,7 @@ final class RecordComparer implements AutoCloseable {
                 return false;
             }
             cluster.requireAvailable(action);
-            if (System.nanoTime() - began > PATIENCE_NANOS) {
+            if (System.nanoTime() - began > TIMEOUT_NANOS) {
                 throw new TimeoutException("No record arrived.");
             }
             fetched = consumer.poll(POLL).iterator();

@@ -7,12 +7,12 @@ import io.streamlog.internal.engine.KafkaRules;
 import io.streamlog.internal.engine.LogPosition;
 import io.streamlog.internal.text.InternalNames;
 import io.streamlog.internal.text.Text;
-import io.streamlog.kafka.internal.admin.ConsumerGroups;
 import io.streamlog.kafka.internal.admin.KafkaAdmin;
 import io.streamlog.kafka.internal.cluster.KafkaCluster;
 import io.streamlog.kafka.internal.codec.EncodedRecord;
 import io.streamlog.kafka.internal.codec.Padding;
 import io.streamlog.kafka.internal.codec.RecordCodec;
+import io.streamlog.kafka.internal.group.ConsumerGroups;
 import io.streamlog.kafka.internal.topic.Topic;
 import io.streamlog.kafka.internal.topic.TopicInfo;
 import java.time.Clock;
@@ -252,8 +252,8 @@ final class TopicCopy {
         }
         settings.requireNoOtherCompaction();
         groups.consumers().forEach(groups::requireStopped);
-        topicFirst = topic.offsets(1, OffsetSpec.earliest()).getOrDefault(0, 0L);
-        topicEnd = topic.offsets(1, OffsetSpec.latest()).getOrDefault(0, 0L);
+        topicFirst = topic.offsets(1, OffsetSpec.earliest()).get(0);
+        topicEnd = topic.offsets(1, OffsetSpec.latest()).get(0);
         // With no message in common, nothing can show that the topic began as a copy.
         if (topicEnd > source.end() && Math.max(topicFirst, source.first()) >= source.end()) {
             throw holdsOther("it goes on to offset " + topicEnd + ", and the stream only to " + source.end(), topicEnd);

@@ -79,7 +79,7 @@ final class BufferFiller {
             }
             FetchBuffer buffer = buffers.get(partition.partition());
             target.buffer = buffer != null && buffer.prepareFor(topic, partition.partition()) ? buffer : null;
-            aim(client, partition, target, limit);
+            seekAndPause(client, partition, target, limit);
             target.stalled = !target.paused && target.position < topic.end(partition.partition());
             wait = target.stalled ? Math.min(wait, POSITION_CHECK_NANOS) : wait;
         }
@@ -127,7 +127,7 @@ final class BufferFiller {
         buffers.values().forEach(buffer -> buffer.fail(failure));
     }
 
-    private static void aim(Consumer<?, ?> client, TopicPartition partition, Target target, long limit) {
+    private static void seekAndPause(Consumer<?, ?> client, TopicPartition partition, Target target, long limit) {
         FetchBuffer buffer = target.buffer;
         if (buffer != null && buffer.fetchOffset() != target.position) {
             client.seek(partition, buffer.fetchOffset());

@@ -6,9 +6,7 @@ import io.streamlog.kafka.internal.cluster.KafkaCluster;
 import io.streamlog.kafka.internal.cluster.KafkaErrors;
 import io.streamlog.kafka.internal.topic.Topic;
 import io.streamlog.kafka.internal.topic.TopicInfo;
-import java.util.HashMap;
 import java.util.List;
-import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
@@ -16,13 +14,12 @@ import java.util.concurrent.CompletionStage;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicLong;
-import java.util.stream.IntStream;
 import org.apache.kafka.clients.admin.Admin;
 import org.apache.kafka.clients.admin.DescribeTopicsOptions;
 import org.apache.kafka.clients.admin.ListOffsetsOptions;
+import org.apache.kafka.clients.admin.ListOffsetsResult.ListOffsetsResultInfo;
 import org.apache.kafka.clients.admin.OffsetSpec;
 import org.apache.kafka.common.IsolationLevel;
-import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.common.errors.TopicAuthorizationException;
 import org.apache.kafka.common.errors.UnknownTopicOrPartitionException;
 import org.jspecify.annotations.Nullable;
@@ -43,8 +40,7 @@ public final class TopicWatch {
     private static final int TIMEOUT_MILLIS = 15_000;
 
     private final KafkaCluster cluster;
-    private final String topic;
-    private final boolean internal;
+    private final Topic topic;
     private final String action;
     private final Set<Runnable> listeners = ConcurrentHashMap.newKeySet();
     private final AtomicLong requests = new AtomicLong();
@@ -56,8 +52,7 @@ public final class TopicWatch {
 
     TopicWatch(KafkaCluster cluster, Topic topic) {
         this.cluster = cluster;
-        this.topic = topic.name();
-        this.internal = InternalNames.isInternal(topic.stream());
+        this.topic = topic;
         this.action = "read " + topic;
     }
 
@@ -107,10 +102,10 @@ public final class TopicWatch {
         dueNanos = System.nanoTime() + INTERVAL_NANOS;
         long request = requests.incrementAndGet();
         CompletableFuture<TopicOffsets> answer = new CompletableFuture<>();
-        var unused = admin.describeTopics(List.of(topic), new DescribeTopicsOptions().timeoutMs(TIMEOUT_MILLIS))
+        var unused = admin.describeTopics(List.of(topic.name()), new DescribeTopicsOptions().timeoutMs(TIMEOUT_MILLIS))
                 .allTopicNames()
                 .toCompletionStage()
-                .thenCompose(topics -> offsetsOf(admin, TopicInfo.of(Objects.requireNonNull(topics.get(topic)))))
+                .thenCompose(topics -> offsetsOf(admin, TopicInfo.of(Objects.requireNonNull(topics.get(topic.name())))))
                 .whenComplete((found, error) -> {
                     if (error == null || meansMissing(error)) {
                         TopicOffsets offsets = error == null ? found : TopicOffsets.MISSING;
@@ -130,7 +125,7 @@ public final class TopicWatch {
      */
     private boolean meansMissing(Throwable error) {
         TopicOffsets before = last;
-        if (!internal
+        if (!InternalNames.isInternal(topic.stream())
                 || !KafkaErrors.is(error, TopicAuthorizationException.class)
                 || (before != null && before.exists())) {
             return KafkaErrors.is(error, UnknownTopicOrPartitionException.class);
@@ -141,7 +136,7 @@ public final class TopicWatch {
                     "The Kafka account may not describe topic '{}', so any later retries or redriven messages in it are not"
                             + " delivered. A consumer that has never had dead-letter has none. Otherwise grant it the topics"
                             + " that start with topic-prefix and then _.",
-                    topic);
+                    topic.name());
         }
         return true;
     }
@@ -154,19 +149,11 @@ public final class TopicWatch {
     }
 
     private CompletionStage<List<Long>> list(Admin admin, int count, OffsetSpec which) {
-        List<TopicPartition> partitions = IntStream.range(0, count)
-                .mapToObj(partition -> new TopicPartition(topic, partition))
-                .toList();
-        Map<TopicPartition, OffsetSpec> request = new HashMap<>();
-        partitions.forEach(partition -> request.put(partition, which));
-        return admin.listOffsets(
-                        request, new ListOffsetsOptions(IsolationLevel.READ_COMMITTED).timeoutMs(TIMEOUT_MILLIS))
-                .all()
+        ListOffsetsOptions committed = new ListOffsetsOptions(IsolationLevel.READ_COMMITTED).timeoutMs(TIMEOUT_MILLIS);
+        return topic.listOffsets(admin, count, which, committed)
                 .toCompletionStage()
-                .thenApply(found -> partitions.stream()
-                        .map(partition ->
-                                Objects.requireNonNull(found.get(partition)).offset())
-                        .toList());
+                .thenApply(found ->
+                        found.stream().map(ListOffsetsResultInfo::offset).toList());
     }
 
     private void record(long request, @Nullable TopicOffsets offsets, @Nullable StreamLogException problem) {

@@ -7,11 +7,17 @@ import io.streamlog.internal.engine.StoreContext;
 import io.streamlog.kafka.internal.cluster.KafkaCluster;
 import io.streamlog.kafka.internal.cluster.KafkaErrors;
 import java.util.HashMap;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
+import org.apache.kafka.clients.admin.Admin;
+import org.apache.kafka.clients.admin.ListOffsetsOptions;
+import org.apache.kafka.clients.admin.ListOffsetsResult.ListOffsetsResultInfo;
 import org.apache.kafka.clients.admin.OffsetSpec;
 import org.apache.kafka.clients.admin.RecordsToDelete;
+import org.apache.kafka.common.KafkaFuture;
 import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.common.errors.UnknownTopicOrPartitionException;
 import org.jspecify.annotations.Nullable;
@@ -115,17 +121,28 @@ public final class Topic {
     }
 
     /** Returns an offset of each of the first partitions, counting the records of open transactions too. */
-    public Map<Integer, Long> offsets(int partitions, OffsetSpec which) {
-        Map<TopicPartition, OffsetSpec> request = new HashMap<>();
+    public List<Long> offsets(int partitions, OffsetSpec which) {
+        return cluster
+                .call(
+                        "read the offsets of " + this,
+                        admin -> listOffsets(admin, partitions, which, new ListOffsetsOptions()))
+                .stream()
+                .map(ListOffsetsResultInfo::offset)
+                .toList();
+    }
+
+    /** Asks for an offset of each of the first partitions, and does not wait. */
+    public KafkaFuture<List<ListOffsetsResultInfo>> listOffsets(
+            Admin admin, int partitions, OffsetSpec which, ListOffsetsOptions options) {
+        Map<TopicPartition, OffsetSpec> request = new LinkedHashMap<>();
         for (int partition = 0; partition < partitions; partition++) {
             request.put(new TopicPartition(name, partition), which);
         }
-        Map<Integer, Long> offsets = new HashMap<>();
-        cluster.call(
-                        "read the offsets of " + this,
-                        admin -> admin.listOffsets(request).all())
-                .forEach((partition, found) -> offsets.put(partition.partition(), found.offset()));
-        return offsets;
+        return admin.listOffsets(request, options)
+                .all()
+                .thenApply(found -> request.keySet().stream()
+                        .map(partition -> Objects.requireNonNull(found.get(partition)))
+                        .toList());
     }
 
     /** Deletes the records before an offset, in each of some partitions. */

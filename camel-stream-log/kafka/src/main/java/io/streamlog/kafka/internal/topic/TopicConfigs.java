@@ -61,11 +61,11 @@ public record TopicConfigs(Map<String, String> values, boolean allDefaults) {
     }
 
     /** Says what the topic does that the stream's options would not lead anyone to expect. Each follows the topic's name. */
-    List<String> surprises(StreamSettings settings, boolean internal) {
-        List<String> surprises = new ArrayList<>();
+    List<String> warnings(StreamSettings settings, boolean internal) {
+        List<String> warnings = new ArrayList<>();
         long age = number(RETENTION_MS, -1);
         if (appliesLimits() && age >= 0 && !settings.stated().containsKey("max-age")) {
-            surprises.add("deletes messages after " + Units.formatDuration(Duration.ofMillis(age))
+            warnings.add("deletes messages after " + Units.formatDuration(Duration.ofMillis(age))
                     + ", which no option asks for. "
                     + (internal
                             ? "Set retention.ms=-1 on it."
@@ -73,21 +73,20 @@ public record TopicConfigs(Map<String, String> values, boolean allDefaults) {
         }
         long bytes = number(RETENTION_BYTES, -1);
         if (appliesLimits() && bytes >= 0 && !settings.stated().containsKey("max-bytes")) {
-            surprises.add("deletes messages beyond " + Units.formatSize(bytes) + " in a partition, which no option asks"
+            warnings.add("deletes messages beyond " + Units.formatSize(bytes) + " in a partition, which no option asks"
                     + " for. "
                     + (internal
                             ? "Set retention.bytes=-1 on it."
                             : "Set max-bytes to match, or to unlimited with manage-topics=true."));
         }
         if (isCompacted() && !settings.compact()) {
-            surprises.add("is compacted: of the messages with one key it keeps only the last."
+            warnings.add("is compacted: of the messages with one key it keeps only the last."
                     + (internal ? "" : " If that is meant, set compact=true."));
         }
         if (!"LogAppendTime".equals(values.get(TIMESTAMP_TYPE))) {
-            surprises.add(
-                    "takes timestamps from its senders' clocks, so replay by time and delays depend on those. Set "
-                            + TIMESTAMP_TYPE + "=LogAppendTime on it.");
+            warnings.add("takes timestamps from its senders' clocks, so replay by time and delays depend on those. Set "
+                    + TIMESTAMP_TYPE + "=LogAppendTime on it.");
         }
-        return surprises;
+        return warnings;
     }
 }

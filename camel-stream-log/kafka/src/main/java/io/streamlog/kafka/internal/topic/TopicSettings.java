@@ -62,7 +62,7 @@ public final class TopicSettings {
     }
 
     /** Returns the option {@code partitions}, if it is set. */
-    public static OptionalInt statedPartitions(StreamSettings settings) {
+    static OptionalInt statedPartitions(StreamSettings settings) {
         String count = settings.stated().get("partitions");
         return count == null ? OptionalInt.empty() : OptionalInt.of(Integer.parseInt(count));
     }

@@ -89,7 +89,7 @@ final class TopicSetup {
             warn("The account may not read the configs of " + topic + ", so its limits and retention are unverified."
                     + " By default Kafka deletes messages after 7 days. Grant DescribeConfigs on the topic.");
         } else if (!provisional) {
-            configs.surprises(settings, internal).forEach(surprise -> warn("The " + topic + " " + surprise));
+            configs.warnings(settings, internal).forEach(warning -> warn("The " + topic + " " + warning));
         }
         if (before == null || replaced || before.info().partitions() != info.partitions()) {
             awaitLeaders(info);
@@ -190,7 +190,7 @@ final class TopicSetup {
         if (configs != null
                 && !configs.isCompacted()
                 && configs.with(changes).isCompacted()
-                && topic.offsets(info.partitions(), OffsetSpec.latest()).values().stream()
+                && topic.offsets(info.partitions(), OffsetSpec.latest()).stream()
                         .anyMatch(end -> end > 0)) {
             warn("The " + topic + " is compacted from now on, so the brokers delete any message without a key that it"
                     + " holds.");

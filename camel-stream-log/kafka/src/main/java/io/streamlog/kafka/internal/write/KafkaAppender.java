@@ -248,17 +248,18 @@ public final class KafkaAppender implements Appender {
         long kept = (state.settings().maxMessages().getAsLong() - 1) / partitions + 1;
         synchronized (trimming) {
             try {
-                Map<Integer, Long> firsts = topic.offsets(partitions, OffsetSpec.earliest());
+                List<Long> firsts = topic.offsets(partitions, OffsetSpec.earliest());
+                List<Long> ends = topic.offsets(partitions, OffsetSpec.latest());
                 Map<Integer, Long> newFirsts = new HashMap<>();
-                topic.offsets(partitions, OffsetSpec.latest()).forEach((partition, end) -> {
-                    if (end - kept > firsts.getOrDefault(partition, 0L)) {
-                        newFirsts.put(partition, end - kept);
+                for (int partition = 0; partition < partitions; partition++) {
+                    if (ends.get(partition) - kept > firsts.get(partition)) {
+                        newFirsts.put(partition, ends.get(partition) - kept);
                     }
-                });
+                }
                 if (!newFirsts.isEmpty()) {
                     topic.deleteBefore(newFirsts);
-                    newFirsts.forEach((partition, first) -> stats.countDeleted(
-                            WriterMetrics.Cause.MESSAGES, first - firsts.getOrDefault(partition, 0L)));
+                    newFirsts.forEach((partition, first) ->
+                            stats.countDeleted(WriterMetrics.Cause.MESSAGES, first - firsts.get(partition)));
                 }
                 trimFailure = null;
             } catch (BrokerUnavailableException e) {

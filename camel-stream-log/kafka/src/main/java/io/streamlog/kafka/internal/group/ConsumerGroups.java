@@ -1,13 +1,10 @@
-package io.streamlog.kafka.internal.admin;
+package io.streamlog.kafka.internal.group;
 
 import io.streamlog.StreamLockedException;
 import io.streamlog.StreamLogException;
 import io.streamlog.internal.engine.LogPosition;
 import io.streamlog.kafka.internal.cluster.KafkaCluster;
 import io.streamlog.kafka.internal.cluster.KafkaErrors;
-import io.streamlog.kafka.internal.group.CommitFormat;
-import io.streamlog.kafka.internal.group.GroupIds;
-import io.streamlog.kafka.internal.group.GroupReports;
 import io.streamlog.kafka.internal.topic.Topic;
 import java.util.HashMap;
 import java.util.List;
@@ -15,17 +12,14 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.SortedMap;
 import java.util.TreeMap;
-import java.util.function.Function;
+import java.util.TreeSet;
 import java.util.stream.Collectors;
-import org.apache.kafka.clients.admin.Admin;
 import org.apache.kafka.clients.admin.ListConsumerGroupOffsetsSpec;
 import org.apache.kafka.clients.consumer.OffsetAndMetadata;
-import org.apache.kafka.common.KafkaFuture;
 import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.common.errors.GroupIdNotFoundException;
 import org.apache.kafka.common.errors.GroupNotEmptyException;
 import org.apache.kafka.common.errors.UnknownMemberIdException;
-import org.jspecify.annotations.Nullable;
 
 /** The groups of one topic's named consumers, seen from outside them. Thread-safe. */
 public final class ConsumerGroups {
@@ -59,7 +53,7 @@ public final class ConsumerGroups {
         Map<String, ListConsumerGroupOffsetsSpec> request = new HashMap<>();
         consumers.forEach(consumer -> request.put(groupOf(consumer), new ListConsumerGroupOffsetsSpec()));
         Map<String, Map<TopicPartition, OffsetAndMetadata>> groups = cluster.call(
-                "read the positions in " + topic,
+                "read the positions of " + String.join(", ", new TreeSet<>(request.keySet())),
                 admin -> admin.listConsumerGroupOffsets(request).all());
         for (String consumer : consumers) {
             groups.getOrDefault(groupOf(consumer), Map.of()).forEach((partition, commit) -> {
@@ -73,6 +67,11 @@ public final class ConsumerGroups {
         return positions;
     }
 
+    /** Returns one consumer's positions by partition. */
+    public Map<Integer, LogPosition> positions(String consumer) {
+        return positions(List.of(consumer)).getOrDefault(consumer, Map.of());
+    }
+
     /** Throws {@link StreamLockedException} if the consumer runs in any process. */
     public void requireStopped(String consumer) {
         String hosts = GroupReports.membersOf(cluster, groupOf(consumer)).stream()
@@ -81,58 +80,68 @@ public final class ConsumerGroups {
                 .sorted()
                 .collect(Collectors.joining(", "));
         if (!hosts.isEmpty()) {
-            throw running(consumer, " on " + hosts, null);
+            throw running(consumer, " on " + hosts);
         }
     }
 
     /** Stores positions by partition, for a consumer that is stopped. */
     public void store(String consumer, Map<Integer, LogPosition> positions) {
-        Map<TopicPartition, OffsetAndMetadata> commits = new HashMap<>();
-        positions.forEach((partition, position) ->
-                commits.put(new TopicPartition(topic.name(), partition), CommitFormat.encode(position, new byte[0])));
-        whileStopped(
-                consumer,
-                "store a position of",
-                admin -> admin.alterConsumerGroupOffsets(groupOf(consumer), commits)
-                        .all());
-    }
-
-    /** Deletes the group of a consumer that is stopped, if there is one. */
-    void delete(String consumer) {
-        try {
-            whileStopped(
-                    consumer,
-                    "delete",
-                    admin -> admin.deleteConsumerGroups(List.of(groupOf(consumer)))
-                            .all());
-        } catch (StreamLogException e) {
-            if (!KafkaErrors.is(e, GroupIdNotFoundException.class)) {
-                throw e;
-            }
+        // Only to name the hosts. It is the broker that refuses a change to a group with members.
+        requireStopped(consumer);
+        if (!tryStore(consumer, positions)) {
+            throw running(consumer, "");
         }
     }
 
-    /** The check comes first only to name the hosts. It is the broker that refuses a change to a group with members. */
-    private void whileStopped(String consumer, String verb, Function<Admin, KafkaFuture<Void>> change) {
-        requireStopped(consumer);
+    /** Overwrites positions. Returns false if the group has members, since then only those can commit. */
+    boolean tryStore(String consumer, Map<Integer, LogPosition> positions) {
+        Map<TopicPartition, OffsetAndMetadata> commits = new HashMap<>();
+        positions.forEach((partition, position) ->
+                commits.put(new TopicPartition(topic.name(), partition), CommitFormat.encode(position, new byte[0])));
         try {
-            cluster.call(verb + " the group '" + groupOf(consumer) + "'", change);
+            if (!commits.isEmpty()) {
+                cluster.call(
+                        storing(consumer),
+                        admin -> admin.alterConsumerGroupOffsets(groupOf(consumer), commits)
+                                .all());
+            }
+            return true;
         } catch (StreamLogException e) {
-            if (KafkaErrors.is(e, UnknownMemberIdException.class) || KafkaErrors.is(e, GroupNotEmptyException.class)) {
-                throw running(consumer, "", e);
+            if (KafkaErrors.is(e, UnknownMemberIdException.class)) {
+                return false;
             }
             throw e;
         }
     }
 
-    private StreamLockedException running(String consumer, String where, @Nullable Throwable cause) {
+    /** Deletes the group of a consumer that is stopped, if there is one. */
+    public void delete(String consumer) {
+        requireStopped(consumer);
+        try {
+            cluster.call(
+                    "delete the group '" + groupOf(consumer) + "'",
+                    admin -> admin.deleteConsumerGroups(List.of(groupOf(consumer)))
+                            .all());
+        } catch (StreamLogException e) {
+            if (!KafkaErrors.is(e, GroupIdNotFoundException.class)) {
+                throw KafkaErrors.is(e, GroupNotEmptyException.class) ? running(consumer, "") : e;
+            }
+        }
+    }
+
+    String groupOf(String consumer) {
+        return GroupIds.of(topic.name(), consumer);
+    }
+
+    /** Returns words that complete "Cannot ...". */
+    String storing(String consumer) {
+        return "store the position of group '" + groupOf(consumer) + "'";
+    }
+
+    private StreamLockedException running(String consumer, String where) {
         return new StreamLockedException(
                 "Consumer '" + consumer + "' of stream '" + topic.stream() + "' is running" + where
                         + ". Stop it in every instance first; one that was killed counts until its session expires.",
-                cause);
-    }
-
-    private String groupOf(String consumer) {
-        return GroupIds.of(topic.name(), consumer);
+                null);
     }
 }
