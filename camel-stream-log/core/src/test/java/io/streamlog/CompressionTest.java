@@ -213,7 +213,8 @@ class CompressionTest extends RewriteFixture {
 
         assertThat(segment(folder(), 0)).doesNotExist();
         assertThat(store.admin().describe("clicks").firstOffset()).isEqualTo(100);
-        assertThat(hiddenFiles()).isEmpty();
+        // The background may just be at work on a later segment.
+        eventually().untilAsserted(() -> assertThat(hiddenFiles()).isEmpty());
         assertThat(logs.warnings()).isEmpty();
     }
 
