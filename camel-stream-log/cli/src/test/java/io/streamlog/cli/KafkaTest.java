@@ -234,7 +234,7 @@ class KafkaTest extends CommandFixture {
     }
 
     @Test
-    void followWarnsOfAnOutageOnceAndGoesOnAfterIt() {
+    void anOutageFailsACommandWithOneLineButFollowWarnsOnceAndGoesOnAfterIt() {
         kafkaWith("before\n", "append", "orders").succeeded();
         ByteArrayOutputStream out = new ByteArrayOutputStream();
         ByteArrayOutputStream err = new ByteArrayOutputStream();
@@ -245,6 +245,9 @@ class KafkaTest extends CommandFixture {
             await().atMost(Duration.ofMinutes(1)).until(() -> out.size() > 0);
 
             proxy.cut();
+            assertThat(run("list", "--brokers", proxy.brokers()).failed(1))
+                    .contains("Kafka at " + proxy.brokers() + " did not answer")
+                    .hasLineCount(1);
             await().atMost(Duration.ofMinutes(1)).until(() -> err.size() > 0);
             kafkaWith("during\n", "append", "orders").succeeded();
             proxy.restore();
@@ -254,17 +257,6 @@ class KafkaTest extends CommandFixture {
             assertThat(result.err()).contains("did not answer", "Waiting").hasLineCount(1);
         } finally {
             cancellation.request();
-        }
-    }
-
-    @Test
-    void anUnreachableClusterGivesOneLine() {
-        try (BrokerProxy proxy = new BrokerProxy(SharedBroker.brokers())) {
-            proxy.cut();
-
-            assertThat(run("list", "--brokers", proxy.brokers()).failed(1))
-                    .contains("Kafka at " + proxy.brokers() + " did not answer")
-                    .hasLineCount(1);
         }
     }
 

@@ -121,6 +121,8 @@ public final class Cluster implements AutoCloseable {
         settings.put("transaction.state.log.num.partitions", "1");
         settings.put("group.initial.rebalance.delay.ms", "0");
         settings.put("group.min.session.timeout.ms", "1000");
+        settings.put("group.consumer.min.heartbeat.interval.ms", "500");
+        settings.put("group.consumer.heartbeat.interval.ms", "500");
         settings.put("log.cleaner.dedupe.buffer.size", "2097152");
         settings.put("log.cleaner.backoff.ms", "500");
         settings.put("log.retention.check.interval.ms", "500");

@@ -165,7 +165,7 @@ class ReadFailuresTest extends ReadFixture {
         Subscription subscription = stream().subscribe(NAMED);
 
         assertThat(consume(subscription, 1)).containsExactly("whole");
-        assertThatThrownBy(() -> subscription.poll(Duration.ofSeconds(15)))
+        assertThatThrownBy(() -> subscription.poll(PATIENCE))
                 .isInstanceOf(CorruptStreamException.class)
                 .hasMessageContainingAll(topic + "-0", "offset 1", "past the damage");
         subscription.close();

@@ -14,8 +14,11 @@ import org.apache.camel.health.HealthCheck.State;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
+import org.junit.jupiter.api.parallel.Execution;
+import org.junit.jupiter.api.parallel.ExecutionMode;
 
 @Timeout(300)
+@Execution(ExecutionMode.CONCURRENT)
 class OutageTest {
     private final BrokerProxy proxy = new BrokerProxy(SharedBroker.brokers());
     private final String prefix = SharedBroker.newTopicPrefix();
