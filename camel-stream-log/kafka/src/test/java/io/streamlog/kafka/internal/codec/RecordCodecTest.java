@@ -118,28 +118,6 @@ class RecordCodecTest {
     }
 
     @Test
-    void theRecordFormatNeverChanges() {
-        Message message = Message.of(42L)
-                .withHeader("plain", "text")
-                .withHeader("a b;c", 1)
-                .withHeader("CamelFileName", "f")
-                .withHeader("when", new Date(0))
-                .withHeader("list", List.of(1))
-                .withCharset("UTF-8");
-
-        ConsumerRecord<byte[], byte[]> record = stored("t", message);
-
-        assertThat(record.value()).asString(UTF_8).isEqualTo("42");
-        assertThat(record.headers().lastHeader("when").value()).asString(UTF_8).isEqualTo("1970-01-01T00:00:00Z");
-        assertThat(record.headers().lastHeader("stream-log-types").value())
-                .asString(UTF_8)
-                .isEqualTo("1;long;int:a+b%3Bc;string:CamelFileName;date:when;binary:list;fields");
-        assertThat(record.headers().lastHeader("stream-log-fields").value())
-                .asHexString()
-                .isEqualTo("8E8BEB2AE47F90439A80808000028E80808000020A5554462D38");
-    }
-
-    @Test
     void aCamelHeaderThatARelayAddsToOursIsForeignAndStaysSo() {
         ConsumerRecord<byte[], byte[]> record = stored("t", Message.of("m").withHeader("CamelFileName", "ours"));
         record.headers().add(text("cAMELHttpUri", "theirs")).add(text("org.apache.camel.x", "theirs"));

@@ -43,6 +43,12 @@ class CommitFormatTest {
     }
 
     @Test
+    void theNamesThatTwoReleasesInOneGroupMustShareAreKept() {
+        assertThat(GroupIds.of("shop.orders", "billing")).isEqualTo("shop.orders:billing");
+        assertThat(new FixedPartitionAssignor().name()).isEqualTo("stream-log-fixed-partition");
+    }
+
+    @Test
     void aPlainPositionComesBack() {
         LogPosition position = new LogPosition(UUID.fromString(ID), 0, 7, LogPosition.ANY_TIME, false);
 
