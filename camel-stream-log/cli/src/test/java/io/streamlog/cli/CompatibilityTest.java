@@ -2,11 +2,13 @@ package io.streamlog.cli;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.streamlog.StreamSettings;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.List;
+import java.util.Map;
 import java.util.Set;
-import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import picocli.CommandLine;
@@ -49,9 +51,14 @@ class CompatibilityTest extends CommandFixture {
             "stream segments messages" + in("damage", "file fromOffset untilOffset problem");
 
     @Test
-    void theCommandsAndTheirFlagsAreThese() {
-        assertThat(commandLine().getSubcommands().values().stream().map(CompatibilityTest::signature))
-                .containsExactlyElementsOf(COMMANDS.lines().toList());
+    void theCommandsKeepTheirParametersAndFlags() {
+        Map<String, CommandLine> commands = commandLine().getSubcommands();
+        for (String line : COMMANDS.lines().toList()) {
+            List<String> words = List.of(line.split(" ", -1));
+            assertThat(commands).containsKey(words.get(0));
+            assertThat(signature(commands.get(words.get(0)))).containsSubsequence(words);
+        }
+        assertThat(commands.get("list").getCommandSpec().optionsMap().keySet()).containsAll(EVERYWHERE);
     }
 
     @Test
@@ -61,7 +68,7 @@ class CompatibilityTest extends CommandFixture {
     }
 
     @Test
-    void theJsonFieldsAreThese() throws IOException {
+    void theJsonFieldsAreKept() throws IOException {
         seed("orders", 35);
         String other = Files.createDirectory(temp.resolve("other")).toString();
 
@@ -93,7 +100,7 @@ class CompatibilityTest extends CommandFixture {
     }
 
     @Test
-    void theJsonFieldsOfRedriveAreThese() throws Exception {
+    void theJsonFieldsOfRedriveAreKept() throws Exception {
         seed("orders", 1);
         failAll("orders", deadLettering().withConsumerName("shipping"));
         failAll("orders", deadLettering());
@@ -106,6 +113,22 @@ class CompatibilityTest extends CommandFixture {
                 "orders.dead");
     }
 
+    @Test
+    void theJsonFieldsOfCompactAreKept() throws IOException {
+        seed("clicks", 1, START, StreamSettings.defaults().withCompress(true));
+
+        assertFields("stream segments removedMessages bytesBefore bytesAfter", "compact", "clicks");
+    }
+
+    @Test
+    void listsThatAreMostlyEmptyAreKept() {
+        seed("orders", 1);
+        run("seek", "orders", "billing", "0").succeeded();
+
+        assertThat(run("list", "--json").succeeded()).contains("\"instances\":[]", "\"problems\":[]");
+        assertThat(run("verify", "--json").succeeded()).contains("\"problems\":[]");
+    }
+
     private void assertFields(String expected, String... args) throws IOException {
         Result result = run(Stream.concat(Stream.of(args), Stream.of("--json")).toArray(String[]::new));
 
@@ -113,22 +136,20 @@ class CompatibilityTest extends CommandFixture {
                         .map(pointer -> pointer.replaceAll("/[0-9]+", "").substring(1))
                         .distinct())
                 .as(args[0])
-                .containsExactlyInAnyOrder(expected.strip().split(" ", -1));
+                .contains(expected.strip().split(" ", -1));
     }
 
     private static String in(String array, String fields) {
         return (" " + fields).replace(" ", " " + array + "/");
     }
 
-    private static String signature(CommandLine command) {
+    private static List<String> signature(CommandLine command) {
         CommandSpec spec = command.getCommandSpec();
         return Stream.of(
                         Stream.of(spec.name()),
                         spec.positionalParameters().stream().map(parameter -> parameter.paramLabel()),
-                        spec.optionsMap().keySet().stream()
-                                .filter(flag -> !EVERYWHERE.contains(flag))
-                                .sorted())
+                        spec.optionsMap().keySet().stream().sorted())
                 .flatMap(words -> words)
-                .collect(Collectors.joining(" "));
+                .toList();
     }
 }

@@ -150,7 +150,18 @@ class KafkaTest extends CommandFixture {
                         "/consumers/0/position", "null",
                         "/consumers/0/lag", "" + (inOne.size() - 2),
                         "/partitions/1/nextOffset", "" + inOne.size(),
-                        "/partitions/1/consumers/0/position", "2"));
+                        "/partitions/1/consumers/0/position", "2"))
+                .containsKeys(
+                        Stream.of("partition", "firstOffset", "messages", "bytes", "firstTimestamp", "lastTimestamp")
+                                .map(field -> "/partitions/1/" + field)
+                                .toArray(String[]::new));
+        assertThat(kafka("seek", "orders", "billing", "first", "--dry-run", "--json")
+                        .json())
+                .containsEntry("/position", "null")
+                .containsAllEntriesOf(Map.of(
+                        "/partitions/1/partition", "1",
+                        "/partitions/1/position", "0",
+                        "/partitions/1/previousPosition", "2"));
         assertThat(kafkaWith("one\ntwo\n", "append", "orders").succeeded())
                 .isEqualTo("Appended 2 messages to orders.\n");
         assertThat(kafka("forget", "orders", "billing", "--yes").succeeded()).contains("all 3 partitions");
