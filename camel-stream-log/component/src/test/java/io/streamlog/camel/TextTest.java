@@ -155,6 +155,39 @@ class TextTest extends RouteTestSupport {
     }
 
     @Test
+    void aBatchOfBodiesHasTheCharsetThatItsBytesShare() throws Exception {
+        context.start();
+        template.sendBody("stream-log:s", TEXT);
+        template.sendBodyAndHeader("stream-log:s", LATIN, Exchange.CHARSET_NAME, "ISO-8859-1");
+        template.sendBodyAndHeader("stream-log:s", LATIN, Exchange.CHARSET_NAME, "latin1");
+        template.sendBody("stream-log:s", TEXT.getBytes(UTF_8));
+
+        start(routes -> routes.from("stream-log:s?until=end&batch-size=3&batch-body=bodies")
+                .split(routes.body())
+                .convertBodyTo(String.class)
+                .process(collect));
+
+        assertThat(nextBodies(4)).containsOnly(TEXT);
+    }
+
+    @Test
+    void aBatchOfBodiesInSeveralCharsetsIsWarnedOfOnce() throws Throwable {
+        context.start();
+        template.sendBodyAndHeader("stream-log:s", TEXT.getBytes(UTF_8), Exchange.CHARSET_NAME, "UTF-8");
+        template.sendBody("stream-log:s", TEXT.getBytes(UTF_8));
+        for (int i = 0; i < 2; i++) {
+            template.sendBodyAndHeader("stream-log:s", LATIN, Exchange.CHARSET_NAME, "ISO-8859-1");
+            template.sendBody("stream-log:s", TEXT.getBytes(UTF_8));
+        }
+
+        String log = logOf(() -> replay("stream-log:s?until=end&batch-size=2&batch-body=bodies"));
+
+        assertThat(log)
+                .containsOnlyOnce("Use batch-body=exchanges")
+                .contains("in ISO-8859-1 at offset 2 and in UTF-8 at offset 3");
+    }
+
+    @Test
     void aReaderLosesNoCharacterThatTheNamedCharsetLacks() throws Exception {
         start(routes -> routes.from("stream-log:s").process(collect));
         template.sendBodyAndHeader(

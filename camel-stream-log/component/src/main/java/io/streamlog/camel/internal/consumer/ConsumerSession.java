@@ -7,6 +7,7 @@ import io.streamlog.StreamLogException;
 import io.streamlog.Subscription;
 import io.streamlog.camel.Acknowledgement;
 import io.streamlog.camel.StreamLogConstants;
+import io.streamlog.camel.internal.options.ConsumerConfig.BatchBody;
 import io.streamlog.camel.internal.streams.MonitoredConsumer;
 import io.streamlog.camel.internal.streams.ShutdownTracker;
 import io.streamlog.camel.internal.streams.StreamReference.Lease;
@@ -36,6 +37,7 @@ final class ConsumerSession implements MonitoredConsumer {
     private final @Nullable Lease deadLetterLease;
     private final Subscription subscription;
     private final boolean remote;
+    private final @Nullable BatchCharset batchCharset;
     private volatile Subscription.@Nullable Status lastStatus;
     private volatile Subscription.@Nullable QueueStatus lastQueueStatus;
     private volatile boolean failedWhileStopping;
@@ -52,6 +54,9 @@ final class ConsumerSession implements MonitoredConsumer {
         this.deadLetterLease = deadLetterLease;
         this.subscription = subscription;
         this.remote = lease.open().log().isRemote();
+        this.batchCharset = mapper.config().batchBody() == BatchBody.BODIES
+                ? new BatchCharset(mapper.spec().name())
+                : null;
     }
 
     static ConsumerSession open(ExchangeMapper mapper, @Nullable String routeId) {
@@ -106,6 +111,9 @@ final class ConsumerSession implements MonitoredConsumer {
     /** Fills an exchange from a delivery. {@code routed} is the exchange whose outcome stands for it. */
     void fill(Exchange exchange, Exchange routed, Delivery delivery, Endpoint endpoint) {
         mapper.fill(exchange, delivery, endpoint);
+        if (batchCharset != null) {
+            batchCharset.apply(exchange, delivery.messages());
+        }
         if (mapper.config().manualAck()) {
             ManualAck handle = new ManualAck(delivery, routed);
             exchange.getIn().setHeader(StreamLogConstants.ACK, handle);
