@@ -56,7 +56,7 @@ public final class DataDirectory {
     }
 
     /** Includes broken links, since each may be a stream on a disk that is not mounted. */
-    public List<String> streams() throws IOException {
+    List<String> streams() throws IOException {
         List<String> streams = new ArrayList<>();
         for (String name : names()) {
             try {

@@ -112,11 +112,6 @@ public final class PackedWriter implements Closeable {
         add(gap);
     }
 
-    /** Returns the bytes written so far, which leaves out the block being filled. */
-    public long length() {
-        return length;
-    }
-
     /**
      * Completes the file and forces it. The timestamps bound the whole range, the messages that are gone included, so that a
      * segment which has none left still has an age.

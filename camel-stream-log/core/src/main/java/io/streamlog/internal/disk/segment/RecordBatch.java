@@ -53,7 +53,7 @@ public final class RecordBatch {
         return size;
     }
 
-    public NewRecord get(int index) {
+    NewRecord get(int index) {
         return index == size - 1 ? last : leading.get(index);
     }
 

@@ -102,7 +102,7 @@ public final class RecordCursor {
         return this;
     }
 
-    public SegmentFolder segment() {
+    SegmentFolder segment() {
         return segment;
     }
 
@@ -136,7 +136,7 @@ public final class RecordCursor {
     }
 
     /** Frees the buffer, and with it the record last returned. */
-    public void releaseBuffer() {
+    void releaseBuffer() {
         buffer.invalidate();
         view.clear();
     }

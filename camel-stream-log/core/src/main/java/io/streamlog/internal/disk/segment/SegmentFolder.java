@@ -94,12 +94,11 @@ public record SegmentFolder(Path path, long firstOffset) {
                 && now.header().streamId().equals(header.streamId());
     }
 
-    /** Returns the earlier segment that this one has been merged into, or null. This folder may be left over, or gone. */
-    public @Nullable SegmentFolder covering() throws IOException {
-        return covering(null);
-    }
-
-    /** As {@link #covering()}, passing over the segments of other streams if given an id. */
+    /**
+     * Returns the earlier segment that this one has been merged into, or null. This folder may be left over, or gone.
+     *
+     * @param streamId if given, the segments of other streams are passed over
+     */
     public @Nullable SegmentFolder covering(@Nullable UUID streamId) throws IOException {
         List<SegmentFolder> segments;
         try {

@@ -42,7 +42,7 @@ public final class StateFile {
         return content;
     }
 
-    public static CorruptStreamException damaged(StreamFolder folder, String problem) {
+    static CorruptStreamException damaged(StreamFolder folder, String problem) {
         return new CorruptStreamException("The state of stream '" + folder.name() + "', " + folder.stateFile() + ", "
                 + problem + ", so none of its offsets can be read or written. " + folder.repairAdvice());
     }
