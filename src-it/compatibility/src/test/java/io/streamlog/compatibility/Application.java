@@ -18,7 +18,7 @@ import java.util.regex.Pattern;
  */
 record Application(Path project, String camel) {
     static final Path CHECKOUT = Path.of("../..").toAbsolutePath().normalize();
-    static final Path MANUAL = CHECKOUT.resolve("README.md");
+    static final Path MANUAL = CHECKOUT.resolve("docs/platforms.md");
     private static final Pattern FLAG = Pattern.compile("--add-(opens|exports)=[\\w./]+=ALL-UNNAMED");
 
     static Application builtByInvoker(String camel) {
