@@ -48,7 +48,7 @@ public final class LogRecovery {
     private final List<SegmentMetadata> sealed = new ArrayList<>();
     private final SwitchCleanup cleanup;
     private @Nullable ActiveSegment paused;
-    private boolean skippedRewrite;
+    private boolean skippedReflush;
 
     LogRecovery(StreamFolder stream, StateFile stateFile) throws IOException {
         this.stream = stream;
@@ -107,8 +107,8 @@ public final class LogRecovery {
     }
 
     /** Returns whether a full disk kept unflushed messages from being written again before they were flushed. */
-    boolean skippedRewrite() {
-        return skippedRewrite;
+    boolean skippedReflush() {
+        return skippedReflush;
     }
 
     private void removeLeftovers(LogScan scan) throws IOException {
@@ -177,7 +177,7 @@ public final class LogRecovery {
                 }
             } catch (IOException e) {
                 FullDisk.throwUnlessFull(e, segment.path());
-                skippedRewrite |= unflushed;
+                skippedReflush |= unflushed;
             }
             try {
                 SegmentSummary.sealed(header, metadata).write(segment);

@@ -46,7 +46,7 @@ public final class LogWriter {
     private final SegmentRewriter rewriter;
     private final DedupWindow dedup;
     private final ClockSkewWarning clockSkew;
-    private final boolean skippedRewrite;
+    private final boolean skippedReflush;
     private final WriterGuard guard;
     private final AtomicBoolean flushScheduled = new AtomicBoolean();
     private volatile WriterConfig config;
@@ -78,9 +78,9 @@ public final class LogWriter {
         }
         this.dedup = new DedupWindow(stream, state.state(), config.forDedup(state.state()));
         LogRecovery recovered = new LogRecovery(stream, state);
-        this.skippedRewrite = recovered.skippedRewrite();
+        this.skippedReflush = recovered.skippedReflush();
         // A resend of what may not be on the disk is better stored twice than not at all.
-        long durableEnd = previous != null && couldNotRewriteAfter(previous)
+        long durableEnd = previous != null && couldNotReflushAfter(previous)
                 ? Math.min(previous.flusher.flushedOffset(), state.latest().flushedOffset())
                 : state.latest().flushedOffset();
         dedup.onRecovered(state.latest(), durableEnd);
@@ -164,8 +164,8 @@ public final class LogWriter {
     }
 
     /** Returns whether messages that an earlier writer failed to flush are readable now, but may not be on the disk. */
-    boolean couldNotRewriteAfter(LogWriter earlier) {
-        return skippedRewrite && earlier.flusher.wasFailedByDisk();
+    boolean couldNotReflushAfter(LogWriter earlier) {
+        return skippedReflush && earlier.flusher.wasFailedByDisk();
     }
 
     /** Returns a key that is equal for writers which hang together, if their disk does. */

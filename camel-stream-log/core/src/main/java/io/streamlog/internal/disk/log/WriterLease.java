@@ -465,7 +465,7 @@ public final class WriterLease implements Appender {
                                 + " offsets are reused.",
                         locator.name(),
                         Text.offsets(survived, end.offset()));
-            } else if (opened.couldNotRewriteAfter(previous)) {
+            } else if (opened.couldNotReflushAfter(previous)) {
                 lastLoss = previous.guard().failure();
                 LOG.error(
                         "Stream '{}' failed to flush, and its disk is too full to write those messages again. The last"
