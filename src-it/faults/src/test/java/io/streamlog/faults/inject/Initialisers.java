@@ -45,12 +45,12 @@ public final class Initialisers {
     }
 
     /** Must be called on the copy of this class that a new {@link InjectingLoader} has loaded. */
-    public static void run(Path directory) throws InterruptedException {
+    public static void run(Path directory, Boolean withIds) throws InterruptedException {
         try (StreamStore store = Stores.open("", directory)) {
             StreamLog log = store.stream("orders");
             StreamWriter writer = log.writer();
             Subscription subscription = log.subscribe(SubscriptionOptions.named("billing"));
-            writer.append(Message.of("first"));
+            writer.append(Message.of("first").withDedupId(withIds ? "first" : null));
             subscription.poll(PATIENCE).ack();
             assertThat(RUN).contains(INITIALISER + "LogWriter").anyMatch(each -> each.startsWith(LAMBDA));
             RUN.clear();
@@ -62,7 +62,7 @@ public final class Initialisers {
                     .isInstanceOf(DiskFailedException.class);
             Disk.observe(null);
             RUN_BY_THREAD.remove();
-            writer.append(Message.of("second"));
+            writer.append(Message.of("second").withDedupId(withIds ? "second" : null));
             assertThat(RUN_BY_THREAD.get()).as("first run by the recovery").isEmpty();
             subscription.poll(PATIENCE).nack(new Exception("The handler failed."));
             assertThat(subscription.poll(Duration.ZERO)).isNull();

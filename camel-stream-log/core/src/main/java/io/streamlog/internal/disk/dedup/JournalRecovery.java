@@ -1,5 +1,6 @@
 package io.streamlog.internal.disk.dedup;
 
+import io.streamlog.internal.disk.fs.IoConsumer;
 import io.streamlog.internal.disk.state.LogScan;
 import io.streamlog.internal.disk.state.StreamFolder;
 import io.streamlog.internal.disk.state.StreamState;
@@ -96,8 +97,14 @@ final class JournalRecovery {
                     Text.offsets(offset, deletedUntil));
         }
         if (offset < end) {
-            LoggedIds.read(
-                    log, DedupEntry.rankBelow(offset), DedupEntry.rankBelow(end) + 1, journal.time(), journal::add);
+            // Not a lambda, which a failed writer's recovery would be the first to link, when the heap may be short.
+            IoConsumer<DedupEntry> add = new IoConsumer<>() {
+                @Override
+                public void accept(DedupEntry entry) throws IOException {
+                    journal.add(entry);
+                }
+            };
+            LoggedIds.read(log, DedupEntry.rankBelow(offset), DedupEntry.rankBelow(end) + 1, journal.time(), add);
             offset = end;
         }
     }
