@@ -5,6 +5,7 @@ import static java.util.stream.Collectors.toMap;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
+import io.streamlog.Attachment;
 import io.streamlog.Message;
 import io.streamlog.Position;
 import io.streamlog.StreamLog;
@@ -132,6 +133,33 @@ class HeapExhaustionTest {
         assertThat(app.ask("consume orders before 12")).isEqualTo("offsets 3 to 14");
         assertThat(app.ask("append orders 1")).isEqualTo("end 41");
         assertThat(app.ask("consume orders after 20")).isEqualTo("offsets 21 to 40");
+    }
+
+    @Tag(Writers.ONCE)
+    @Test
+    void recoveryReadsTheIdsOfMessagesTooLargeForTheHeap() throws IOException {
+        Path original = rig.folder();
+        Path data = rig.folder();
+        byte[] large = new byte[25 << 20];
+        List<Message> messages = List.of(
+                Message.of(large).withDedupId("body"),
+                Message.of("").withKey("k".repeat(large.length)).withDedupId("key"),
+                Message.of("")
+                        .withAttachments(List.of(Attachment.of("file", null, null, Map.of(), large)))
+                        .withDedupId("attachment"));
+        try (StreamStore store = Stores.open("sync-interval=1h&segment-bytes=128MiB", original)) {
+            store.stream("orders").writer().append(messages);
+            Folders.copy(original, data);
+        }
+
+        Child app = rig.app(Jvm.current().withG1("24m"), "", data);
+
+        assertThat(app.ask("append orders 1")).isEqualTo("end 4");
+        app.finish();
+        try (StreamStore store = Stores.open("", data)) {
+            StreamWriter writer = store.stream("orders").writer();
+            assertThat(messages).allMatch(message -> writer.send(message).duplicate());
+        }
     }
 
     @Tag(Writers.ONCE)

@@ -1,6 +1,9 @@
 package io.streamlog.internal.codec;
 
 import io.streamlog.Message;
+import java.io.EOFException;
+import java.io.IOException;
+import java.io.InputStream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -20,16 +23,47 @@ public record DedupIds(
     }
 
     /**
-     * Reads them from a message's content.
+     * Reads them from the start of a message's content. It loads neither the key nor the other fields, which may be large.
      *
      * @throws ValueReader.Malformed if the content is not a message
      */
-    public static DedupIds read(ValueReader content) {
-        content.readOptionalString();
-        return TaggedFields.readDedupIds(content.readBlock());
+    public static DedupIds read(InputStream content) throws IOException {
+        try {
+            skipKey(content);
+            byte[] fields = content.readNBytes(Math.min(readCount(content), TaggedFields.MOST_ID_BYTES));
+            return TaggedFields.readDedupIds(new ValueReader(fields, 0, fields.length));
+        } catch (EOFException e) {
+            throw new ValueReader.Malformed("the key runs past the end");
+        }
     }
 
     public boolean isEmpty() {
         return message == null && batch == null;
+    }
+
+    private static void skipKey(InputStream content) throws IOException {
+        int type = content.read();
+        if (type == Values.UTF8) {
+            content.skipNBytes(readCount(content));
+        } else if (type == Values.UTF16) {
+            for (int left = readCount(content); left > 0; left--) {
+                readCount(content);
+            }
+        } else if (type != Values.NULL) {
+            throw new ValueReader.Malformed("the key is not a string");
+        }
+    }
+
+    /** Reads a zigzag varint that is not negative. */
+    private static int readCount(InputStream content) throws IOException {
+        int zigzag = 0;
+        for (int shift = 0; shift < Integer.SIZE; shift += 7) {
+            int next = content.read();
+            zigzag |= (next & 0x7F) << shift;
+            if (next >= 0 && next < 0x80) {
+                return zigzag >>> 1;
+            }
+        }
+        throw new ValueReader.Malformed("a number does not end");
     }
 }

@@ -29,11 +29,16 @@ record TaggedFields(
     /** That of the sender's id for its batch. */
     private static final int BATCH_DEDUP_ID = 5;
 
+    private static final int ID_FIELD_BYTES = 2 + DedupHash.BYTES;
+
+    /** The ids come before the other fields, and so lie within this many bytes. */
+    static final int MOST_ID_BYTES = 2 * ID_FIELD_BYTES;
+
     /** Returns how many bytes longer {@link #write} gets for these ids. */
     static int bytesFor(DedupIds ids, Message message, @Nullable Envelope envelope) {
         int count = (ids.message() == null ? 0 : 1) + (ids.batch() == null ? 0 : 1);
         int longerLength = count > 0 && hasNoOthers(message, envelope) ? ValueWriter.BLOCK_LENGTH_BYTES - 1 : 0;
-        return count * (2 + DedupHash.BYTES) + longerLength;
+        return count * ID_FIELD_BYTES + longerLength;
     }
 
     static void write(Message message, @Nullable Envelope envelope, DedupIds ids, ValueWriter out) {
@@ -92,18 +97,18 @@ record TaggedFields(
         return new TaggedFields(charset, List.copyOf(attachments.values()), envelope);
     }
 
-    /** Decodes only the sender's ids from the block of fields, which is null if it is empty. */
-    static DedupIds readDedupIds(@Nullable ValueReader fields) {
+    /** Decodes only the sender's ids from the start of the block of fields. */
+    static DedupIds readDedupIds(ValueReader fields) {
         DedupHash message = null;
         DedupHash batch = null;
-        while (fields != null && fields.hasMore()) {
+        while (fields.hasMore()) {
             long tag = fields.readNumber();
             if (tag == DEDUP_ID) {
                 message = readHash(fields);
             } else if (tag == BATCH_DEDUP_ID) {
                 batch = readHash(fields);
             } else {
-                fields.readBlock();
+                break;
             }
         }
         return new DedupIds(message, batch);

@@ -8,6 +8,8 @@ import io.streamlog.internal.disk.record.RecordView;
 import io.streamlog.internal.disk.segment.SegmentScan;
 import io.streamlog.internal.disk.state.LogScan;
 import java.io.IOException;
+import java.io.InputStream;
+import java.io.OutputStream;
 import org.jspecify.annotations.Nullable;
 
 /** Reads the ids that a stream's messages hold, as the entries that their writer made of them. One instance makes one pass. */
@@ -37,6 +39,11 @@ final class LoggedIds implements SegmentScan.Visitor {
             }
         }
         ids.endBatch();
+    }
+
+    @Override
+    public boolean loadsLargeMessages() {
+        return false;
     }
 
     @Override
@@ -81,13 +88,22 @@ final class LoggedIds implements SegmentScan.Visitor {
         }
     }
 
-    private static DedupIds idsOf(RecordView record) {
-        try {
-            return record.isMessage()
-                    ? DedupIds.read(new ValueReader(record.bytes(), record.contentStart(), record.end()))
-                    : DedupIds.NONE;
-        } catch (ValueReader.Malformed reportedByItsReaders) {
+    private static DedupIds idsOf(RecordView record) throws IOException {
+        if (!record.isMessage()) {
             return DedupIds.NONE;
+        }
+        try (InputStream content = record.openContent()) {
+            DedupIds ids;
+            try {
+                ids = DedupIds.read(content);
+            } catch (ValueReader.Malformed reportedByItsReaders) {
+                ids = DedupIds.NONE;
+            }
+            if (!record.isLoaded()) {
+                // Only the checksum at its end reveals that a rewrite has replaced the file meanwhile.
+                content.transferTo(OutputStream.nullOutputStream());
+            }
+            return ids;
         }
     }
 }

@@ -17,6 +17,8 @@ import io.streamlog.internal.codec.DedupIds;
 import io.streamlog.internal.codec.EncodedMessage;
 import io.streamlog.internal.codec.Envelope;
 import io.streamlog.internal.codec.ValueReader;
+import java.io.ByteArrayInputStream;
+import java.io.IOException;
 import java.lang.management.ManagementFactory;
 import java.math.BigDecimal;
 import java.math.BigInteger;
@@ -106,6 +108,26 @@ class RecordCodecTest {
             for (Message message : variants) {
                 assertThat(stamped(encodeAfter(encodeAfter(null, before), message)))
                         .isEqualTo(stamped(encodeAfter(null, message)));
+            }
+        }
+    }
+
+    @Test
+    void theIdsAreFoundWhateverElseTheMessageHolds() throws IOException {
+        DedupHash own = DedupHash.ofMessage("a");
+        DedupHash batch = DedupHash.ofBatch("b");
+        List<DedupIds> variants =
+                List.of(DedupIds.NONE, new DedupIds(own, null), new DedupIds(null, batch), new DedupIds(own, batch));
+        Attachment attachment = Attachment.of("file", null, null, Map.of(), new byte[100]);
+        for (String key : Arrays.asList(null, "", "k".repeat(20_000), "a\uffff\ud800")) {
+            Message plain = Message.of("body").withKey(key);
+            for (Message message :
+                    List.of(plain, plain.withCharset("UTF-16"), plain.withAttachments(List.of(attachment)))) {
+                for (DedupIds ids : variants) {
+                    EncodedMessage encoded = EncodedMessage.of(message, ids, null, 0, 1 << 20, "max-message-bytes");
+                    assertThat(DedupIds.read(new ByteArrayInputStream(encoded.head(), 0, encoded.headLength())))
+                            .isEqualTo(ids);
+                }
             }
         }
     }
