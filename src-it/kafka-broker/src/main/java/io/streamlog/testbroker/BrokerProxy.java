@@ -8,8 +8,11 @@ import java.io.UncheckedIOException;
 import java.net.ServerSocket;
 import java.net.Socket;
 import java.nio.ByteBuffer;
+import java.util.Queue;
 import java.util.Set;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.function.IntPredicate;
 import javax.net.ServerSocketFactory;
 
@@ -22,6 +25,10 @@ public final class BrokerProxy implements AutoCloseable {
     public static final int PRODUCE = 0;
     /** The number of the request that asks a partition's leader for an offset. */
     public static final int LIST_OFFSETS = 2;
+    /** The number of the request that stores a group's positions. */
+    public static final int OFFSET_COMMIT = 8;
+    /** The number of the request that makes a client a member of a group. */
+    public static final int JOIN_GROUP = 11;
     /** The number of the request that commits or aborts a transaction. */
     public static final int END_TRANSACTION = 26;
 
@@ -31,6 +38,8 @@ public final class BrokerProxy implements AutoCloseable {
     private final Set<Socket> silenced = ConcurrentHashMap.newKeySet();
     private volatile boolean down;
     private volatile IntPredicate unanswered = request -> false;
+    private volatile IntPredicate delayed = request -> false;
+    private final Queue<CompletableFuture<Void>> waiting = new ConcurrentLinkedQueue<>();
 
     /** Starts forwarding to a single broker of {@link SharedBroker} or {@link Cluster}. */
     public BrokerProxy(String broker) {
@@ -68,20 +77,47 @@ public final class BrokerProxy implements AutoCloseable {
         return !silenced.isEmpty();
     }
 
+    /** Keeps requests of one type from the broker until {@link #restore}, with what follows on their connections. */
+    public synchronized void delayRequests(int requestType) {
+        delayed = request -> request == requestType;
+    }
+
+    /** Returns whether a request is being kept from the broker. */
+    public boolean delaysARequest() {
+        return !waiting.isEmpty();
+    }
+
     /** Forwards everything again. */
     public void restore() {
         unanswered = request -> false;
         down = false;
+        endDelay();
     }
 
     @Override
     public void close() {
         cut();
+        endDelay();
         try {
             server.close();
         } catch (IOException e) {
             throw new UncheckedIOException(e);
         }
+    }
+
+    private synchronized void endDelay() {
+        delayed = request -> false;
+        waiting.forEach(turn -> turn.complete(null));
+        waiting.clear();
+    }
+
+    private synchronized CompletableFuture<Void> turnOf(int requestType) {
+        if (!delayed.test(requestType)) {
+            return CompletableFuture.completedFuture(null);
+        }
+        CompletableFuture<Void> turn = new CompletableFuture<>();
+        waiting.add(turn);
+        return turn;
     }
 
     private void accept() throws IOException {
@@ -151,7 +187,9 @@ public final class BrokerProxy implements AutoCloseable {
                 runInBackground(() -> forwardAnswers(broker));
                 while (true) {
                     byte[] frame = readFrame(client);
-                    if (unanswered.test(ByteBuffer.wrap(frame).getShort(4))) {
+                    int requestType = ByteBuffer.wrap(frame).getShort(4);
+                    turnOf(requestType).join();
+                    if (unanswered.test(requestType)) {
                         silenced.add(client);
                     }
                     broker.getOutputStream().write(frame);

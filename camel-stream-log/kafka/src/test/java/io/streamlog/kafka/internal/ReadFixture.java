@@ -88,7 +88,11 @@ abstract class ReadFixture {
     }
 
     final void deleteBefore(long offset) {
-        get(admin().deleteRecords(Map.of(new TopicPartition(topic, 0), RecordsToDelete.beforeOffset(offset)))
+        deleteBefore(0, offset);
+    }
+
+    final void deleteBefore(int partition, long offset) {
+        get(admin().deleteRecords(Map.of(new TopicPartition(topic, partition), RecordsToDelete.beforeOffset(offset)))
                 .all());
     }
 

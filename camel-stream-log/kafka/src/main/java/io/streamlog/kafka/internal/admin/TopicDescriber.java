@@ -2,7 +2,6 @@ package io.streamlog.kafka.internal.admin;
 
 import io.streamlog.StreamInfo;
 import io.streamlog.StreamSettings;
-import io.streamlog.internal.engine.LogPosition;
 import io.streamlog.kafka.internal.cluster.KafkaCluster;
 import io.streamlog.kafka.internal.group.ConsumerGroups;
 import io.streamlog.kafka.internal.topic.Topic;
@@ -49,7 +48,7 @@ final class TopicDescriber {
     List<StreamInfo> describe(Topic topic, TopicInfo info) {
         ConsumerGroups groups = new ConsumerGroups(cluster, topic);
         // In this order, so that neither a position nor the first offset can be found beyond the end.
-        SortedMap<String, Map<Integer, LogPosition>> positions = groups.positions(groups.consumers());
+        SortedMap<String, Map<Integer, Long>> positions = groups.nextOffsets(info.partitions());
         List<ListOffsetsResultInfo> firsts = ask(topic, info, OffsetSpec.earliest());
         List<ListOffsetsResultInfo> ends = ask(topic, info, OffsetSpec.latest());
         List<ListOffsetsResultInfo> oldest = ask(topic, info, OffsetSpec.forTimestamp(0));
@@ -116,13 +115,13 @@ final class TopicDescriber {
     }
 
     private static List<StreamInfo.Consumer> consumersIn(
-            int partition, StreamInfo.Segment held, Map<String, Map<Integer, LogPosition>> positions) {
+            int partition, StreamInfo.Segment held, Map<String, Map<Integer, Long>> positions) {
         List<StreamInfo.Consumer> consumers = new ArrayList<>();
         positions.forEach((name, byPartition) -> {
-            LogPosition position = byPartition.get(partition);
+            Long position = byPartition.get(partition);
             if (position != null) {
-                long unread = held.nextOffset() - Math.max(position.offset(), held.firstOffset());
-                consumers.add(new StreamInfo.Consumer(name, position.offset(), Math.max(0, unread)));
+                long unread = held.nextOffset() - Math.max(position, held.firstOffset());
+                consumers.add(new StreamInfo.Consumer(name, position, Math.max(0, unread)));
             }
         });
         return List.copyOf(consumers);

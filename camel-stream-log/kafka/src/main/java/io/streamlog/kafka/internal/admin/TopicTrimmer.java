@@ -57,7 +57,7 @@ final class TopicTrimmer {
                 topic.stream(), deletions.size(), messages, 0, firstOffsets, spared, List.copyOf(unreadBy));
     }
 
-    /** A consumer with no position in a partition, as in one that was added while it was stopped, reads all of it. */
+    /** A consumer with no position in a partition may still be started there, and then reads all of it. */
     private static long firstUnread(StreamInfo partition, String consumer) {
         return partition.consumers().stream()
                 .filter(each -> each.name().equals(consumer))

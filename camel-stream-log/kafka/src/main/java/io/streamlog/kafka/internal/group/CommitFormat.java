@@ -10,14 +10,15 @@ import org.apache.kafka.clients.consumer.OffsetAndMetadata;
 
 /**
  * A position as its group stores it. The metadata is {@code stream-log}, the topic id, the least timestamp or {@code -},
- * {@code awaited} or {@code -}, the crash marker in Base64, and any {@link StatusWord}, separated by spaces. Readers ignore
- * further words. With other metadata, such as Kafka's tools write, only the offset counts.
+ * {@code awaited} or {@code -}, the crash marker in Base64, any {@link StatusWord}, and {@code fixed} if the consumer states
+ * its partition, separated by spaces. Readers ignore further words. With other metadata, such as Kafka's tools write,
+ * only the offset counts.
  */
 public final class CommitFormat {
     private static final Pattern METADATA =
             Pattern.compile("stream-log (?<id>\\p{XDigit}{8}(?:-\\p{XDigit}{4}){3}-\\p{XDigit}{12})"
                     + " (?<time>-|-?[0-9]{1,19}) (?<awaited>-|awaited) (?<marker>[A-Za-z0-9+/=]*)"
-                    + "(?: (?<status>\\S*)(?: .*)?)?");
+                    + "(?: (?<status>\\S*)(?<fixed> fixed)?(?: .*)?)?");
 
     private CommitFormat() {}
 
@@ -34,12 +35,10 @@ public final class CommitFormat {
         }
     }
 
-    public static OffsetAndMetadata encode(LogPosition position, byte[] marker) {
-        return encode(new Commit(position, marker, ""));
-    }
-
-    static OffsetAndMetadata encode(Commit commit) {
+    /** @param fixed whether the consumer states its partition */
+    static OffsetAndMetadata encode(Commit commit, boolean fixed) {
         LogPosition position = commit.position();
+        String rest = commit.status() + (fixed ? " fixed" : "");
         return new OffsetAndMetadata(
                 position.offset(),
                 String.join(
@@ -51,7 +50,13 @@ public final class CommitFormat {
                                         : Long.toString(position.notBefore()),
                                 position.awaited() ? "awaited" : "-",
                                 Base64.getEncoder().encodeToString(commit.marker()))
-                        + (commit.status().isEmpty() ? "" : " " + commit.status()));
+                        + (rest.isEmpty() ? "" : " " + rest));
+    }
+
+    /** Returns whether it was stored for a consumer that states its partition. */
+    static boolean isFixed(OffsetAndMetadata stored) {
+        Matcher words = METADATA.matcher(stored.metadata());
+        return words.matches() && words.group("fixed") != null;
     }
 
     public static LogPosition position(OffsetAndMetadata stored) {

@@ -30,6 +30,7 @@ final class Committer {
 
     private final TopicReader reader;
     private final Consumer<?, ?> client;
+    private final boolean fixedPartition;
     private final String who;
     private final Runnable wakeLoop;
     private final Signal changed;
@@ -39,9 +40,16 @@ final class Committer {
     private int failuresInARow;
     private @Nullable Exception refusal;
 
-    Committer(TopicReader reader, Consumer<?, ?> client, String who, Runnable wakeLoop, Signal changed) {
+    Committer(
+            TopicReader reader,
+            Consumer<?, ?> client,
+            boolean fixedPartition,
+            String who,
+            Runnable wakeLoop,
+            Signal changed) {
         this.reader = reader;
         this.client = client;
+        this.fixedPartition = fixedPartition;
         this.who = who;
         this.wakeLoop = wakeLoop;
         this.changed = changed;
@@ -124,7 +132,8 @@ final class Committer {
 
     private Map<TopicPartition, OffsetAndMetadata> encode(Map<HeldPartition, Commit> commits) {
         Map<TopicPartition, OffsetAndMetadata> offsets = new HashMap<>();
-        commits.forEach((held, commit) -> offsets.put(reader.partition(held.partition()), CommitFormat.encode(commit)));
+        commits.forEach((held, commit) ->
+                offsets.put(reader.partition(held.partition()), CommitFormat.encode(commit, fixedPartition)));
         return offsets;
     }
 }

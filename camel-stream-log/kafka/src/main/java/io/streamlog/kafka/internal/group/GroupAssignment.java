@@ -102,7 +102,7 @@ final class GroupAssignment implements Assignment {
 
     @Override
     public void start(Consumer<byte[], byte[]> client) {
-        committer = new Committer(reader, client, who, loop.get()::wake, changed);
+        committer = new Committer(reader, client, starts.partition().isPresent(), who, loop.get()::wake, changed);
         joinDeadlineNanos = System.nanoTime() + JOIN_TIMEOUT.toNanos();
         client.subscribe(List.of(reader.topic().name()), new Listener(client));
     }

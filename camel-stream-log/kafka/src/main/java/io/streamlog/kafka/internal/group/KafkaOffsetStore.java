@@ -72,6 +72,9 @@ public final class KafkaOffsetStore implements OffsetStore {
     /**
      * Returns where a consumer starts in each of its partitions in which it has no position. A first start covers them all,
      * so one that lacks a position beside others was added since, and nothing in it may be skipped.
+     *
+     * <p>{@code topic} must have been fetched before {@code stored}. Kafka has no compare-and-set, so this start may overwrite
+     * a simultaneous one; in that order it still lies before all that was sent after the other was stored.
      */
     Map<Integer, LogPosition> missing(
             TopicOffsets topic, Map<Integer, LogPosition> stored, OptionalInt only, IntFunction<LogPosition> start) {
@@ -79,11 +82,15 @@ public final class KafkaOffsetStore implements OffsetStore {
         for (int partition = 0; partition < topic.partitions(); partition++) {
             if (!stored.containsKey(partition) && only.orElse(partition) == partition) {
                 boolean added = only.isEmpty() && !stored.isEmpty();
-                positions.put(
-                        partition, added ? reader.resolve(topic, partition, Position.first()) : start.apply(partition));
+                positions.put(partition, added ? startOfAdded(topic) : start.apply(partition));
             }
         }
         return positions;
+    }
+
+    /** Offset 0 rather than the oldest message kept, so that what has been deleted there is reported as a gap. */
+    static LogPosition startOfAdded(TopicOffsets topic) {
+        return new LogPosition(topic.id(), 0, 0, LogPosition.ANY_TIME, false);
     }
 
     /** Returns false if a broker does not know the topic yet. */
@@ -92,7 +99,7 @@ public final class KafkaOffsetStore implements OffsetStore {
         Map<Integer, LogPosition> missing =
                 missing(topic, groups.positions(consumer), only, partition -> reader.resolve(topic, partition, start));
         try {
-            if (!groups.tryStore(consumer, missing) && only.isPresent()) {
+            if (!groups.tryStore(consumer, missing, only.isPresent()) && only.isPresent()) {
                 LOG.warn(
                         "Cannot {} for partition {} while others hold that name. It is stored when that partition's"
                                 + " consumer starts.",

@@ -93,7 +93,7 @@ final class StartPositions {
     /** A position that is remembered from a deleted topic is kept, so that reading from it reports the gap. */
     LogPosition of(TopicOffsets topic, int number) {
         LogPosition position = known.get(number);
-        return position != null ? position : reader.resolve(topic, number, Position.first());
+        return position != null ? position : KafkaOffsetStore.startOfAdded(topic);
     }
 
     private void resolveAndStore() {
@@ -113,9 +113,23 @@ final class StartPositions {
         known.putAll(missing);
         fixed = true;
         try {
-            store.groups().tryStore(consumer, missing);
+            // Members that state no partition have stored a start in all of them.
+            if (!store.groups().tryStore(consumer, missing, partition.isPresent()) && partition.isPresent()) {
+                warnOfUnstoredStart("other partitions are being read under its name");
+            }
         } catch (BrokerUnavailableException e) {
-            LOG.debug("{} stores its start once it is assigned its partitions.", who, e);
+            warnOfUnstoredStart("Kafka does not answer");
+        }
+    }
+
+    private void warnOfUnstoredStart(String cause) {
+        if (start instanceof Position.FromEnd || start instanceof Position.Timestamp) {
+            LOG.warn(
+                    "{} cannot store its start until it is assigned its partitions, since {}. If it is restarted or another"
+                            + " instance starts before then, the later start may count, and skip what was sent in between."
+                            + " To rule that out, seek the consumer before its first start, or use offset=first.",
+                    who,
+                    cause);
         }
     }
 

@@ -19,7 +19,8 @@ class CommitFormatTest {
         LogPosition position = new LogPosition(UUID.fromString(ID), 0, 7, -5, true);
         String metadata = "stream-log " + ID + " -5 awaited AQL/";
 
-        assertThat(CommitFormat.encode(position, new byte[] {1, 2, -1})).isEqualTo(new OffsetAndMetadata(7, metadata));
+        assertThat(CommitFormat.encode(new CommitFormat.Commit(position, new byte[] {1, 2, -1}, ""), false))
+                .isEqualTo(new OffsetAndMetadata(7, metadata));
         CommitFormat.Commit read = CommitFormat.decode(new OffsetAndMetadata(7, metadata + " more words"));
         assertThat(read.position()).isEqualTo(position);
         assertThat(read.marker()).containsExactly(1, 2, -1);
@@ -32,7 +33,7 @@ class CommitFormatTest {
                 ConsumerReport.State.RETRYING, true, true, new ConsumerFailure(2, 7, 3, "a.B$C", "a body"));
 
         OffsetAndMetadata stored =
-                CommitFormat.encode(new CommitFormat.Commit(position, new byte[0], StatusWord.of(report)));
+                CommitFormat.encode(new CommitFormat.Commit(position, new byte[0], StatusWord.of(report)), false);
 
         assertThat(stored.metadata()).isEqualTo("stream-log " + ID + " - -  paused:retrying:2:7:3:a.B$C");
         assertThat(CommitFormat.position(stored)).isEqualTo(position);
@@ -40,6 +41,20 @@ class CommitFormatTest {
                 .isEqualTo(new ConsumerReport(report.state(), true, true, new ConsumerFailure(2, 7, 3, "a.B$C", null)));
         assertThat(StatusWord.of(ConsumerReport.RUNNING)).isEmpty();
         assertThat(StatusWord.parse("failed:in:a:later:format", true)).isEqualTo(ConsumerReport.RUNNING);
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"", "paused"})
+    void aStatedPartitionIsNotedAfterEvenAnEmptyStatus(String status) {
+        LogPosition position = new LogPosition(UUID.fromString(ID), 0, 7, LogPosition.ANY_TIME, false);
+        CommitFormat.Commit commit = new CommitFormat.Commit(position, new byte[0], status);
+
+        OffsetAndMetadata stored = CommitFormat.encode(commit, true);
+
+        assertThat(stored.metadata()).isEqualTo("stream-log " + ID + " - -  " + status + " fixed");
+        assertThat(CommitFormat.decode(stored).status()).isEqualTo(status);
+        assertThat(CommitFormat.isFixed(stored)).isTrue();
+        assertThat(CommitFormat.isFixed(CommitFormat.encode(commit, false))).isFalse();
     }
 
     @Test
@@ -52,7 +67,7 @@ class CommitFormatTest {
     void aPlainPositionComesBack() {
         LogPosition position = new LogPosition(UUID.fromString(ID), 0, 7, LogPosition.ANY_TIME, false);
 
-        assertThat(CommitFormat.position(CommitFormat.encode(position, new byte[0])))
+        assertThat(CommitFormat.position(CommitFormat.encode(new CommitFormat.Commit(position), false)))
                 .isEqualTo(position);
     }
 

@@ -24,7 +24,7 @@ class HeldPartitionTest {
         assertThat(held.hasUncommitted()).isFalse();
 
         lease.report(PAUSED);
-        Commit stored = CommitFormat.decode(CommitFormat.encode(held.latest()));
+        Commit stored = CommitFormat.decode(CommitFormat.encode(held.latest(), false));
         assertThat(stored.position()).isEqualTo(START);
         assertThat(stored.marker()).containsExactly(1, 2);
         assertThat(stored.status()).isEqualTo("paused:running");
