@@ -78,7 +78,7 @@ public final class PartitionRanges {
     public LogPosition resolveStart(int partition) {
         Position start = options.start();
         if (isLater(partition) && !(start instanceof Position.Offset)) {
-            start = startTime != null ? startTime : Position.first();
+            start = startTime != null ? startTime : initialCount > 0 ? Position.offset(0) : Position.first();
         }
         return log.resolve(partition, start);
     }

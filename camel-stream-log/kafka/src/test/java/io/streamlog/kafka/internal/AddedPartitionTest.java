@@ -11,6 +11,7 @@ import io.streamlog.StoredMessage;
 import io.streamlog.StreamAdmin;
 import io.streamlog.StreamInfo;
 import io.streamlog.StreamLog;
+import io.streamlog.StreamReader;
 import io.streamlog.Subscription;
 import io.streamlog.Trim;
 import io.streamlog.TrimMode;
@@ -85,6 +86,16 @@ class AddedPartitionTest extends ReadFixture {
         proxy.restore();
 
         assertMissedSeven(take(subscription).message());
+    }
+
+    @Test
+    void whatItLostBeforeAnUnnamedReaderFoundItIsAGap() throws InterruptedException {
+        create(1);
+        StreamReader reader = kafka.closeAfter(stream().read(ALL));
+        addAPartitionOfTenMessages();
+        deleteBefore(1, 7);
+
+        assertMissedSeven(reader.next(PATIENCE));
     }
 
     private void addAPartitionOfTenMessages() {
