@@ -53,6 +53,10 @@ final class Applications {
                 .toList();
     }
 
+    boolean allAnswered() {
+        return problems.isEmpty();
+    }
+
     /** Explains why the process that holds a lock was not among those that answered. */
     String whyNotAsked() {
         if (!problems.isEmpty()) {

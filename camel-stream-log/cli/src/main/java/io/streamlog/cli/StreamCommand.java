@@ -4,6 +4,7 @@ import io.streamlog.NoSuchStreamException;
 import io.streamlog.StreamLockedException;
 import io.streamlog.StreamStore;
 import io.streamlog.internal.control.Application;
+import io.streamlog.internal.control.LocalWithFallback;
 import io.streamlog.internal.control.StreamChanges;
 import io.streamlog.internal.disk.state.StreamFolder;
 import java.io.IOException;
@@ -46,9 +47,20 @@ abstract class StreamCommand extends StoreCommand {
         if (isOnKafka()) {
             return new StreamChanges.Local(store);
         }
+        Applications asked = askApplications();
+        Optional<Application> writer = asked.writer();
+        if (writer.isPresent()) {
+            return writer.get();
+        }
+        // One that has not answered would only keep the command waiting a second time.
+        return asked.allAnswered()
+                ? new LocalWithFallback(store, () -> askApplications().writer())
+                : new StreamChanges.Local(store);
+    }
+
+    private Applications askApplications() {
         applications = new Applications(root.directories(), stream, null, cancellation());
-        Optional<Application> writer = applications.writer();
-        return writer.isPresent() ? writer.get() : new StreamChanges.Local(store);
+        return applications;
     }
 
     /** Says how else the application can be made to do the command's work. */
