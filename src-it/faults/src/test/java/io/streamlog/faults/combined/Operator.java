@@ -13,10 +13,12 @@ import io.streamlog.Trim;
 import io.streamlog.faults.rig.Stores;
 import io.streamlog.internal.control.Application;
 import io.streamlog.internal.control.ControlServer;
+import io.streamlog.internal.control.LocalWithFallback;
 import io.streamlog.internal.control.StreamChanges;
 import io.streamlog.internal.control.UnreachableException;
 import java.nio.file.Path;
 import java.util.List;
+import java.util.Optional;
 import java.util.Random;
 import java.util.function.Consumer;
 
@@ -97,11 +99,16 @@ final class Operator {
     }
 
     private StreamChanges writerOf(String stream, StreamStore store) {
+        Optional<Application> writer = findWriter(stream);
+        return writer.isPresent() ? writer.get() : new LocalWithFallback(store, () -> findWriter(stream));
+    }
+
+    private Optional<Application> findWriter(String stream) {
         for (Path directory : directories) {
             for (Application application : Application.findIn(directory, () -> {})) {
                 try {
                     if (application.holdings(stream, null).writes()) {
-                        return application;
+                        return Optional.of(application);
                     }
                 } catch (UnreachableException e) {
                     if (e.reason() != UnreachableException.Reason.STALE) {
@@ -110,6 +117,6 @@ final class Operator {
                 }
             }
         }
-        return new StreamChanges.Local(store);
+        return Optional.empty();
     }
 }

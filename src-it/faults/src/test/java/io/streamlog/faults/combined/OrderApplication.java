@@ -54,8 +54,6 @@ final class OrderApplication {
         component.setSyncInterval("50ms");
         camel.getEndpoint("stream-log:" + DEAD + "?" + options.dead());
         RouteBuilder.addRoutes(camel, routes -> {
-            // An order that fails on purpose is not worth a stack trace.
-            routes.errorHandler(routes.defaultErrorHandler().logExhausted(false));
             routes.from(consumer(ORDERS, SHIPPING, options.shipping()) + "&dead-letter=" + DEAD)
                     .process(exchange -> ship(exchange, options.poisonFails()));
             routes.from(consumer(ORDERS, RELAY, options.relay() + "&" + options.orders()))
@@ -73,6 +71,8 @@ final class OrderApplication {
     /** The arguments are the directories, and those of {@link RunOptions#arguments}. */
     public static void main(String[] args) throws Exception {
         System.setProperty("org.slf4j.simpleLogger.log.org.apache.camel", "warn");
+        // The stack traces of the orders that fail on purpose would push all else out of the log's end.
+        System.setProperty("org.slf4j.simpleLogger.log.org.apache.camel.processor.errorhandler", "off");
         OrderApplication application = new OrderApplication(args[0], RunOptions.parse(args, 1));
         print(Event.STARTED);
         BufferedReader commands = new BufferedReader(new InputStreamReader(System.in, UTF_8));
