@@ -140,7 +140,12 @@ class LiveTest extends CommandFixture {
             Callable<Long> append = () -> {
                 try (Sender sender = Application.findIn(data, () -> {}).get(0).sender("orders")) {
                     together.await();
-                    return sender.sendSome(large).get(0).offset();
+                    try {
+                        return sender.sendSome(large).get(0).offset();
+                    } finally {
+                        // An idle command must not keep its last message on the application's heap.
+                        together.await();
+                    }
                 }
             };
 

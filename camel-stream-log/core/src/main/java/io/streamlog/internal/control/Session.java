@@ -88,11 +88,8 @@ final class Session implements Progress {
     private void run() {
         try (connection) {
             try {
-                for (Fields request = next(); request != null; request = next()) {
-                    // One that crossed its operation's reply has nothing left to cancel.
-                    if (!request.text(Fields.OPERATION).equals(CANCEL)) {
-                        connection.send(answer(request));
-                    }
+                while (answerNext()) {
+                    // In a method of its own, so that no variable keeps a large request while the client is idle.
                 }
             } catch (MalformedException e) {
                 LOG.warn("A request on the control socket was refused. {}", e.getMessage());
@@ -109,8 +106,14 @@ final class Session implements Progress {
         }
     }
 
-    private @Nullable Fields next() throws IOException {
-        return ending ? null : connection.receive(operations.largestRequest(), operations.idleTimeout());
+    /** Returns false once no further request will be taken. */
+    private boolean answerNext() throws IOException {
+        Fields request = ending ? null : connection.receive(operations.largestRequest(), operations.idleTimeout());
+        // One that crossed its operation's reply has nothing left to cancel.
+        if (request != null && !request.text(Fields.OPERATION).equals(CANCEL)) {
+            connection.send(answer(request));
+        }
+        return request != null;
     }
 
     private Fields answer(Fields request) {
