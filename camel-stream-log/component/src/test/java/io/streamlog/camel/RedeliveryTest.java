@@ -22,6 +22,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.Arguments;
 import org.junit.jupiter.params.provider.MethodSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** Camel's error handler repeats a failed step with the body that the step first had, even if that is used up. */
 class RedeliveryTest extends RouteTestSupport {
@@ -126,6 +127,33 @@ class RedeliveryTest extends RouteTestSupport {
     }
 
     @Test
+    void anIterableThatIsRefilledAfterARefusedSendIsReadAgain() throws Exception {
+        List<Object> page = new ArrayList<>();
+        Iterable<Object> view = () -> List.copyOf(page).iterator();
+        start(routes -> {
+            routes.errorHandler(
+                    routes.defaultErrorHandler().maximumRedeliveries(1).redeliveryDelay(0));
+            routes.from("direct:in")
+                    .process(RedeliveryTest::failUnlessRedelivered)
+                    .loop(2)
+                    .process(exchange -> {
+                        Integer index = exchange.getProperty(Exchange.LOOP_INDEX, Integer.class);
+                        page.clear();
+                        page.add(index);
+                        exchange.getMessage().setBody(view);
+                        exchange.getMessage().setHeader(StreamLogConstants.KEY, index == 0 ? null : "k");
+                    })
+                    .doTry()
+                    .to("stream-log:s?compact=true&batch=true")
+                    .doCatch(IllegalArgumentException.class)
+                    .process(exchange -> {});
+        });
+
+        assertThat(failureOfSending("")).isNull();
+        assertThat(stored("s")).map(StoredMessage::body).containsExactly(1);
+    }
+
+    @Test
     void anIteratorIsNotGivenToADataFormat() throws Exception {
         start(routes -> routes.from("direct:in").to("stream-log:s?data-format=jackson"));
 
@@ -133,8 +161,9 @@ class RedeliveryTest extends RouteTestSupport {
         assertThat(stored("s")).isEmpty();
     }
 
-    @Test
-    void aPollEnrichWhoseAggregationIsRepeatedGetsTheSameMessageAgain() throws Exception {
+    @ParameterizedTest
+    @ValueSource(booleans = {true, false})
+    void aPollEnrichWhoseAggregationIsRepeatedGetsTheSameMessageAgain(boolean thrown) throws Exception {
         send("stream-log:s", 0, 5);
         List<Object> offered = new ArrayList<>();
         start(routes -> {
@@ -143,22 +172,40 @@ class RedeliveryTest extends RouteTestSupport {
             routes.from("direct:in")
                     .pollEnrich(NAMED, PATIENCE.toMillis(), (polling, polled) -> {
                         offered.add(polled.getMessage().getBody());
-                        if (offered.size() < 3) {
+                        if (offered.size() >= 3) {
+                            return polled;
+                        } else if (thrown) {
                             throw new IllegalStateException("not yet");
                         }
-                        return polled;
+                        // As Camel does with what a bean's aggregation method throws.
+                        polling.setException(new IllegalStateException("not yet"));
+                        return polling;
                     })
-                    .process(exchange -> {
-                        if (exchange.getMessage().getHeader(Exchange.REDELIVERY_COUNTER) == null) {
-                            throw new IOException("another step, which is repeated too");
-                        }
-                    })
+                    .removeHeaders("CamelRedeliver*")
+                    .process(RedeliveryTest::failUnlessRedelivered)
                     .pollEnrich(NAMED, PATIENCE.toMillis());
         });
 
         assertThat(template.requestBody("direct:in", "")).isEqualTo(1);
         assertThat(offered).containsExactly(0, 0, 0);
         assertThat(position("s", "c")).isEqualTo(2);
+    }
+
+    @Test
+    void aPollInAFailureHandlerTakesTheNextMessage() throws Exception {
+        send("stream-log:s", 0, 5);
+        start(routes -> {
+            routes.onException(IOException.class).handled(true).pollEnrich(NAMED, PATIENCE.toMillis());
+            routes.from("direct:in").pollEnrich(NAMED, PATIENCE.toMillis()).throwException(new IOException("failed"));
+        });
+
+        assertThat(template.requestBody("direct:in", "")).isEqualTo(1);
+    }
+
+    private static void failUnlessRedelivered(Exchange exchange) throws IOException {
+        if (exchange.getMessage().getHeader(Exchange.REDELIVERY_COUNTER) == null) {
+            throw new IOException("another step, which is repeated too");
+        }
     }
 
     private Exception failureOfSending(Object body) {

@@ -1,7 +1,9 @@
 package io.streamlog.camel.internal.consumer;
 
 import io.streamlog.Delivery;
+import io.streamlog.camel.internal.streams.Redeliveries;
 import org.apache.camel.Exchange;
+import org.apache.camel.ExchangePropertyKey;
 import org.apache.camel.SafeCopyProperty;
 import org.apache.camel.spi.Synchronization;
 import org.apache.camel.support.SynchronizationAdapter;
@@ -29,9 +31,12 @@ final class LastPoll implements SafeCopyProperty {
     private final ConsumerSession session;
     private final Delivery delivery;
     private final Exchange received;
-    private final @Nullable Object redeliveries;
+    private final int redeliveries;
 
-    private LastPoll(ConsumerSession session, Delivery delivery, Exchange received, @Nullable Object redeliveries) {
+    /** The error handler copies an exchange before each step that it may repeat, so until then no later one has begun. */
+    private volatile boolean copied;
+
+    private LastPoll(ConsumerSession session, Delivery delivery, Exchange received, int redeliveries) {
         this.session = session;
         this.delivery = delivery;
         this.received = received;
@@ -41,7 +46,7 @@ final class LastPoll implements SafeCopyProperty {
     static void remember(Exchange polling, ConsumerSession session, Delivery delivery, Exchange received) {
         received.getExchangeExtension().addOnCompletion(NOT_AGGREGATED);
         polling.getExchangeExtension()
-                .setSafeCopyProperty(PROPERTY, new LastPoll(session, delivery, received, redeliveriesOf(polling)));
+                .setSafeCopyProperty(PROPERTY, new LastPoll(session, delivery, received, Redeliveries.count(polling)));
     }
 
     /** Returns the delivery that this poll repeats, or null if it is to take the next. */
@@ -50,20 +55,21 @@ final class LastPoll implements SafeCopyProperty {
                 instanceof LastPoll last)) {
             return null;
         }
-        Object redeliveries = redeliveriesOf(polling);
         boolean repeats = last.session.equals(session)
-                && redeliveries != null
-                && !redeliveries.equals(last.redeliveries)
-                && last.received.getExchangeExtension().containsOnCompletion(NOT_AGGREGATED);
+                && Redeliveries.anySince(polling, last.redeliveries)
+                && last.hasFailed(polling);
         return repeats ? last.delivery : null;
     }
 
-    private static @Nullable Object redeliveriesOf(Exchange exchange) {
-        return exchange.getMessage().getHeader(Exchange.REDELIVERY_COUNTER);
+    private boolean hasFailed(Exchange polling) {
+        // A bean's aggregation fails by setting the exception, and then counts as aggregated.
+        return received.getExchangeExtension().containsOnCompletion(NOT_AGGREGATED)
+                || (!copied && polling.getProperty(ExchangePropertyKey.EXCEPTION_CAUGHT) != null);
     }
 
     @Override
     public SafeCopyProperty safeCopy() {
+        copied = true;
         return NONE;
     }
 }

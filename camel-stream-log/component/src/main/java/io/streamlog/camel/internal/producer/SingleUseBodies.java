@@ -1,5 +1,6 @@
 package io.streamlog.camel.internal.producer;
 
+import io.streamlog.camel.internal.streams.Redeliveries;
 import java.io.ByteArrayInputStream;
 import java.io.Closeable;
 import java.io.IOException;
@@ -26,7 +27,7 @@ final class SingleUseBodies {
         throw new IllegalArgumentException(PARTLY_READ);
     };
 
-    private record Replaced(Object original, @Nullable Object replacement) {
+    private record Replaced(Object original, @Nullable Object replacement, int redeliveries) {
         // Camel can log an exchange's properties.
         @Override
         public String toString() {
@@ -99,7 +100,7 @@ final class SingleUseBodies {
         Object body = message.getBody();
         if (exchange.getProperty(PROPERTY) instanceof Replaced replaced
                 && replaced.original() == body
-                && message.getHeader(Exchange.REDELIVERED, false, Boolean.class)) {
+                && Redeliveries.anySince(exchange, replaced.redeliveries())) {
             message.setBody(replaced.replacement());
         }
         return body;
@@ -109,7 +110,7 @@ final class SingleUseBodies {
     static void rememberReplacement(Exchange exchange, @Nullable Object original) {
         Object body = exchange.getMessage().getBody();
         if (original != null && body != original) {
-            exchange.setProperty(PROPERTY, new Replaced(original, body));
+            exchange.setProperty(PROPERTY, new Replaced(original, body, Redeliveries.count(exchange)));
         }
     }
 
