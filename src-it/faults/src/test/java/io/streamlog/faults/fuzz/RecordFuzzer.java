@@ -1,10 +1,10 @@
 package io.streamlog.faults.fuzz;
 
-import io.streamlog.internal.codec.DedupIds;
-import io.streamlog.internal.codec.EncodedMessage;
 import io.streamlog.HeaderFilter;
 import io.streamlog.Message;
 import io.streamlog.StoredMessage;
+import io.streamlog.internal.codec.DedupIds;
+import io.streamlog.internal.codec.EncodedMessage;
 import io.streamlog.internal.codec.ValueReader;
 import io.streamlog.internal.disk.record.NewRecord;
 import io.streamlog.internal.disk.record.RecordFormat;
@@ -40,7 +40,8 @@ public final class RecordFuzzer {
         Message copy = Message.of(message.key(), message.headers(), message.body())
                 .withCharset(message.charset())
                 .withAttachments(message.attachments());
-        NewRecord record = NewRecord.of(EncodedMessage.of(copy, DedupIds.NONE, null, RecordFormat.CONTENT_AT, 1 << 24, "limit"));
+        NewRecord record =
+                NewRecord.of(EncodedMessage.of(copy, DedupIds.NONE, null, RecordFormat.CONTENT_AT, 1 << 24, "limit"));
         return ByteBuffer.allocate(record.length() - RecordFormat.CONTENT_AT)
                 .put(record.head(), RecordFormat.CONTENT_AT, record.headLength() - RecordFormat.CONTENT_AT)
                 .put(record.tail())
