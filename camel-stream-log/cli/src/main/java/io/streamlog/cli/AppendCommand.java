@@ -85,6 +85,8 @@ final class AppendCommand extends StreamCommand {
     private Report append(StreamStore store, Charset charset, Appender appender) throws IOException {
         List<String> existing = store.admin().streams();
         boolean isNew = !existing.contains(stream);
+        List<Path> directories = isOnKafka() ? List.of() : root.directories();
+        List<Path> missing = directories.stream().filter(Files::notExists).toList();
         try (LineReader lines = new LineReader(open(), charset, longestLine())) {
             if (!isNew) {
                 // Finds a running application now, rather than when a slow pipe has given its first line.
@@ -101,6 +103,9 @@ final class AppendCommand extends StreamCommand {
         boolean created = isNew && appender.count() > 0;
         if (created) {
             page.say("Created the stream " + stream + "." + Suggestions.didYouMean(stream, existing));
+            directories.stream()
+                    .filter(directory -> Files.exists(directory.resolve(stream)))
+                    .forEach(directory -> sayWhere(directory, missing.contains(directory), page));
         }
         if (dedupHeader != null && appender.withoutId() > 0) {
             console()
@@ -116,6 +121,18 @@ final class AppendCommand extends StreamCommand {
                         .with("duplicates", appender.duplicates())
                         .with("firstOffset", appender.firstOffset())
                         .with("lastOffset", appender.lastOffset()));
+    }
+
+    /** A command that is run in the wrong folder creates a stream that the application never reads. */
+    private void sayWhere(Path directory, boolean isNewDirectory, Page page) {
+        String where = "The stream is in " + directory
+                + (isNewDirectory
+                        ? ", a new data directory. If the application uses another, name it with -d or STREAM_LOG_DIRECTORY."
+                        : ".");
+        page.say(isNewDirectory ? Tone.WARNING : Tone.PLAIN, where);
+        if (isNewDirectory && wantsJson()) {
+            console().notice(where);
+        }
     }
 
     private void appendAll(LineReader lines, Appender appender, boolean needsKeys) throws IOException {

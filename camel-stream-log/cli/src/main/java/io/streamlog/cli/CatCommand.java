@@ -84,7 +84,7 @@ final class CatCommand extends StreamCommand {
         long left = search.limit();
         cancellation().waitOnlyBriefly();
         if (!store.admin().streams().contains(stream)) {
-            String missing = Suggestions.noSuchStream(stream, store.admin());
+            String missing = Suggestions.noSuchStream(stream, store.admin(), root.kafka);
             if (!follow) {
                 throw new Failure(missing);
             }

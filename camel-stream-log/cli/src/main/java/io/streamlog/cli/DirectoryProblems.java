@@ -7,6 +7,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Optional;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
@@ -55,6 +56,15 @@ final class DirectoryProblems {
                 .filter(each -> Files.isRegularFile(each.path().resolve("state")))
                 .map(each -> each.path() + " is a stream's own folder. Give -d the one above it.")
                 .toList();
+    }
+
+    /** Suggests the default data directory, if the application's own folder was given in its place. */
+    static Optional<String> defaultInside(List<DirectoryInfo> directories) {
+        return directories.stream()
+                .map(each -> each.path().resolve(RootCommand.DEFAULT_DIRECTORY))
+                .filter(Files::isDirectory)
+                .findFirst()
+                .map(inside -> "Did you mean '-d " + inside + "'?");
     }
 
     private static List<String> offline(List<DirectoryInfo> directories) {

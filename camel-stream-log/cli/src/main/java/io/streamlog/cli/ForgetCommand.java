@@ -19,9 +19,8 @@ final class ForgetCommand extends ConsumerCommand {
     @Override
     Report runOnStream(StreamStore store) throws IOException {
         StreamInfo info = store.admin().describe(stream);
-        StreamInfo.Consumer stored = findIn(info)
-                .orElseThrow(() -> new Failure("The stream " + stream + " has no consumer '" + consumer + "'."
-                        + Suggestions.choices(consumer, names(info), "Consumers")));
+        StreamInfo.Consumer stored =
+                findIn(info).orElseThrow(() -> new Failure(Suggestions.noSuchConsumer(stream, consumer, names(info))));
         Waiting waiting = new InternalStreams(store, console()).waitingFor(stream, consumer);
         int partitions = isOnKafka() ? info.segments().size() : 1;
         String place = partitions == 1 ? place(stored) : "all " + partitions + " partitions";

@@ -53,6 +53,11 @@ final class KafkaFlags {
         return brokers != null || configFile != null || topicPrefix != null;
     }
 
+    /** Returns the flag as it would be typed, with {@code more} after the prefix that was given. */
+    String withLongerPrefix(String more) {
+        return "--topic-prefix " + (topicPrefix == null ? "" : topicPrefix.strip()) + more;
+    }
+
     KafkaOptions toOptions(RootCommand root) {
         Map<String, String> properties =
                 configFile == null ? new TreeMap<>() : read(root.file("--kafka-config", configFile));

@@ -169,6 +169,7 @@ final class ListCommand extends StoreCommand {
             page.say(
                     DirectoryProblems.forbidden(List.of(directory)).isEmpty() ? "No streams." : "No readable streams.");
             DirectoryProblems.streamFolders(List.of(directory)).forEach(page::say);
+            DirectoryProblems.defaultInside(List.of(directory)).ifPresent(page::say);
         }
     }
 

@@ -41,7 +41,7 @@ final class MessagePrinter implements Closeable {
             text.write('\n');
         } else if (verbose) {
             text.write(metadata.draw(message).toString());
-            printEscaped(MessageText.bodyOf(message));
+            printEscaped(message.body() == null ? "(null body)" : MessageText.bodyOf(message));
             text.write('\n');
         } else if (terminal) {
             printEscaped(MessageText.bodyOf(message));

@@ -44,15 +44,16 @@ final class RedriveCommand extends StreamCommand {
         ReadOptions selection = ReadOptions.from(range.start())
                 .withUntil(range.end().orElse(Position.end()))
                 .withFilter(filter.parse());
-        if (!store.admin().streams().contains(stream)) {
-            throw new Failure(Suggestions.noSuchStream(stream, store.admin()));
+        List<String> streams = store.admin().streams();
+        if (!streams.contains(stream)) {
+            throw new Failure(Suggestions.noSuchStream(stream, store.admin(), root.kafka));
         }
         // The next run finishes a redrive that was cut short.
         cancellation().waitOnlyBriefly();
         RedriveResult result = store.stream(stream).redrive(partition.applyTo(selection), dryRun);
 
-        Page page = describe(result);
-        List<String> refusals = refusals(result);
+        List<String> refusals = refusals(result, streams);
+        Page page = describe(result, !refusals.isEmpty());
         JsonObject report = new JsonObject()
                 .with("stream", stream)
                 .with("messages", result.total())
@@ -68,7 +69,7 @@ final class RedriveCommand extends StreamCommand {
         return Report.of(page, report, refusals);
     }
 
-    private Page describe(RedriveResult result) {
+    private Page describe(RedriveResult result, boolean anyRefused) {
         Page page = page();
         for (RedriveResult.Count count : result.redriven()) {
             page.say((dryRun ? "Would hand " : "Handed ") + Text.count(count.messages(), "dead letter")
@@ -79,30 +80,43 @@ final class RedriveCommand extends StreamCommand {
         }
         if (result.alreadyRedriven() > 0) {
             page.say(Text.count(result.alreadyRedriven(), "dead letter") + " had been handed back before.");
-        } else if (result.total() == 0 && refusals(result).isEmpty()) {
+        } else if (result.total() == 0 && !anyRefused) {
             page.say("No message of " + stream + " lies in the range and passes the filter.");
         }
         return page;
     }
 
-    private List<String> refusals(RedriveResult result) {
+    private List<String> refusals(RedriveResult result, List<String> streams) {
         List<String> refusals = new ArrayList<>();
         for (RedriveResult.Count count : result.withoutConsumer()) {
             String what = "Cannot hand back " + Text.count(count.messages(), "dead letter") + " from " + count.stream();
             refusals.add(
                     count.consumer() == null
                             ? what + ": the consumer had no name. Only one with a consumer-name can be handed any."
-                            : what + ": the consumer " + count.consumer() + " has no position there. Check "
-                                    + (isOnKafka() ? "--topic-prefix and that the stream is migrated" : "-d")
-                                    + ", or create it with 'stream-log seek "
-                                    + count.stream() + " " + count.consumer()
-                                    + " next'.");
+                            : what + ": the consumer " + count.consumer() + " has no position there. "
+                                    + remedy(count, streams));
         }
         if (result.notDeadLetters() > 0) {
             refusals.add("Cannot hand back " + Text.count(result.notDeadLetters(), "message") + " of " + stream
                     + ": not written by a consumer's dead-letter option. Name the stream that this option names.");
         }
         return refusals;
+    }
+
+    /** Advises a seek only where it can work: on a stream that exists, and under the right prefix. */
+    private String remedy(RedriveResult.Count count, List<String> streams) {
+        if (isOnKafka()) {
+            for (String prefix : Suggestions.prefixesOf(count.stream(), streams)) {
+                if (stream.startsWith(prefix) && !stream.equals(prefix)) {
+                    return "Did you mean 'redrive " + stream.substring(prefix.length()) + " "
+                            + root.kafka.withLongerPrefix(prefix) + "'?";
+                }
+            }
+        }
+        String check = "Check " + (isOnKafka() ? "--topic-prefix and that the stream is migrated" : "-d");
+        return streams.contains(count.stream())
+                ? check + ", or create it with 'stream-log seek " + count.stream() + " " + count.consumer() + " next'."
+                : "There is no such stream. " + check + ".";
     }
 
     private static List<JsonObject> counts(List<RedriveResult.Count> counts) {

@@ -66,6 +66,7 @@ final class RootCommand implements Callable<Integer> {
     static final int INTERRUPTED = 130;
 
     private static final String DIRECTORY_VARIABLE = "STREAM_LOG_DIRECTORY";
+    static final String DEFAULT_DIRECTORY = "stream-log-data";
 
     @Option(
             names = {"-h", "--help"},
@@ -159,7 +160,7 @@ final class RootCommand implements Callable<Integer> {
         Collection<String> given = directories;
         if (given.isEmpty()) {
             String variable = environment.variables().getOrDefault(DIRECTORY_VARIABLE, "");
-            given = List.of(variable.isBlank() ? "stream-log-data" : variable);
+            given = List.of(variable.isBlank() ? DEFAULT_DIRECTORY : variable);
         }
         return given.stream()
                 .flatMap(list -> Arrays.stream(list.split(",", -1)))

@@ -54,6 +54,10 @@ final class SeekCommand extends ConsumerCommand {
         List<StreamInfo> before = store.admin().describePartitions(stream);
         SeekPlan plan = new SeekPlan(consumer, position, before, partition.number);
         if (!isOnKafka() && !plan.names().contains(consumer)) {
+            if (restart) {
+                throw new Failure(Suggestions.noSuchConsumer(stream, consumer, plan.names())
+                        + " To create it, leave --restart out.");
+            }
             Names.checkDistinct("consumer", consumer, plan.names());
         }
         ConsumerStatus status = dryRun || plan.isForward()

@@ -33,7 +33,7 @@ abstract class StreamCommand extends StoreCommand {
         try {
             return runOnStream(store);
         } catch (NoSuchStreamException e) {
-            throw new Failure(Suggestions.noSuchStream(stream, store.admin()));
+            throw new Failure(Suggestions.noSuchStream(stream, store.admin(), root.kafka));
         } catch (StreamLockedException e) {
             if (applications != null && applications.writer().isEmpty() && StreamFolder.isAboutTheWriter(e)) {
                 throw new Failure(e.getMessage() + " " + applications.whyNotAsked() + " " + insideTheApplication());

@@ -6,6 +6,8 @@ import io.streamlog.internal.text.InternalNames;
 import io.streamlog.internal.text.Spelling;
 import java.util.Collection;
 import java.util.List;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
 
 /** Help with mistyped names. */
 final class Suggestions {
@@ -13,13 +15,19 @@ final class Suggestions {
 
     private Suggestions() {}
 
-    static String noSuchStream(String name, StreamAdmin admin) {
+    static String noSuchStream(String name, StreamAdmin admin, KafkaFlags kafka) {
         List<DirectoryInfo> directories = admin.directories();
         List<String> streams = admin.streams().stream()
-                .filter(each -> !InternalNames.isInternal(each))
+                .filter(each -> !isInternalUnderAnyPrefix(each))
                 .toList();
         if (directories.isEmpty()) {
-            String choices = choices(name, streams, "Streams");
+            String prefixes = prefixesOf(name, streams).stream()
+                    .limit(MOST_LISTED)
+                    .map(prefix -> "'" + kafka.withLongerPrefix(prefix) + "'")
+                    .collect(Collectors.joining(" or "));
+            String choices = prefixes.isEmpty()
+                    ? choices(name, streams, "Streams")
+                    : " A topic ends with that name. Did you mean " + prefixes + "?";
             return "There is no stream '" + name + "' on Kafka."
                     + (choices.isEmpty() ? " Check --brokers and --topic-prefix." : choices);
         }
@@ -32,7 +40,27 @@ final class Suggestions {
                 && directories.stream().anyMatch(each -> each.path().endsWith(name))) {
             return text + " If that is the stream's own folder, give -d the one above it.";
         }
-        return streams.isEmpty() ? text + " " + DirectoryProblems.NAME_THE_DIRECTORY : text;
+        return streams.isEmpty()
+                ? text + " " + DirectoryProblems.defaultInside(directories).orElse(DirectoryProblems.NAME_THE_DIRECTORY)
+                : text;
+    }
+
+    static String noSuchConsumer(String stream, String consumer, List<String> consumers) {
+        return "The stream " + stream + " has no consumer '" + consumer + "'."
+                + choices(consumer, consumers, "Consumers");
+    }
+
+    /** Returns what stands before {@code name} in the topics that end with it, unless it looks like a dropped letter. */
+    static List<String> prefixesOf(String name, List<String> topics) {
+        return topics.stream()
+                .filter(topic -> topic.endsWith(name))
+                .map(topic -> topic.substring(0, topic.length() - name.length()))
+                .filter(prefix -> prefix.length() > 1)
+                .toList();
+    }
+
+    private static boolean isInternalUnderAnyPrefix(String name) {
+        return IntStream.range(0, name.length()).anyMatch(start -> InternalNames.isInternal(name.substring(start)));
     }
 
     /** Returns a sentence, after a space, with the nearest name or else with all of a few; or nothing. */

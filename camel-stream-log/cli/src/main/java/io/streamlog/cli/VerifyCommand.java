@@ -51,7 +51,7 @@ final class VerifyCommand extends StoreCommand {
                 WrongClock.warnIfAhead(name, admin, clock(), console());
             } catch (NoSuchStreamException e) {
                 if (name.equals(stream)) {
-                    throw new Failure(Suggestions.noSuchStream(name, admin));
+                    throw new Failure(Suggestions.noSuchStream(name, admin, root.kafka));
                 }
             } catch (StreamLogException e) {
                 problems.add(name + ": " + e.getMessage());
@@ -66,6 +66,7 @@ final class VerifyCommand extends StoreCommand {
         }
         if (names.isEmpty() && problems.isEmpty()) {
             page.say("No streams to verify.");
+            DirectoryProblems.defaultInside(admin.directories()).ifPresent(page::say);
         }
         boolean sound = problems.isEmpty()
                 && inspections.stream().allMatch(found -> found.damage().isEmpty());

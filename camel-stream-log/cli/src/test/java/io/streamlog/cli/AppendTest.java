@@ -27,7 +27,8 @@ class AppendTest extends CommandFixture {
         Path file = Files.writeString(temp.resolve("my orders.txt"), "\ufeffZoë\r\n\r\n two \r\nlast", UTF_16LE);
 
         assertThat(run("append", "orders", file.toString()).succeeded())
-                .isEqualTo("Created the stream orders.\nAppended 3 messages to orders, at offsets 0 to 2.\n");
+                .startsWith("Created the stream orders.\n")
+                .endsWith("\nAppended 3 messages to orders, at offsets 0 to 2.\n");
         assertThat(bodies("orders")).containsExactly("Zoë", " two ", "last");
     }
 
@@ -171,6 +172,20 @@ class AppendTest extends CommandFixture {
         assertThat(info("orders").messages()).isEqualTo(65);
         assertThat(info("orders").settings()).isEqualTo(recorded);
         assertThat(recorded.maxAge()).hasValue(Duration.ofHours(1));
+    }
+
+    @Test
+    void creatingAStreamSaysWhereAndWhetherTheDirectoryIsNew() throws IOException {
+        assertThat(unwrapped(runWith("a", "append", "orders").succeeded()))
+                .contains("The stream is in " + data + ", a new data directory.");
+        assertThat(unwrapped(runWith("a", "append", "prices").succeeded()))
+                .contains("The stream is in " + data + ". Appended");
+        assertThat(runWith("a", "append", "prices").succeeded()).hasLineCount(1);
+
+        Path other = temp.resolve("other");
+        Result json = runWith("{\"body\":1}", "append", "orders", "--json", "-d", other + "/../other");
+        assertThat(json.json()).containsEntry("/created", "true");
+        assertThat(json.err()).contains(other + ", a new data directory.");
     }
 
     @Test

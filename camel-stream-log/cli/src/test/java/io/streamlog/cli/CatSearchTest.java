@@ -68,6 +68,14 @@ class CatSearchTest extends CommandFixture {
     }
 
     @Test
+    void verboseTellsANullBodyFromAnEmptyOne() {
+        seed("orders", Message.of(null), Message.of(""));
+
+        assertThat(run("cat", "orders", "--verbose").succeeded())
+                .matches("offset 0 .*\n\\(null body\\)\n\noffset 1 .*\n\n\n");
+    }
+
+    @Test
     void grepReadsBytesInTheirCharset() {
         seed(
                 "orders",

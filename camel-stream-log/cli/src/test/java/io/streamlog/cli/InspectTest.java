@@ -134,4 +134,16 @@ class InspectTest extends CommandFixture {
         assertThat(unwrapped(run("list", "-d", folder).succeeded())).contains("Give -d the one above it.");
         assertThat(unwrapped(run("verify", "-d", folder).failed(1))).contains("Give -d the one above it.");
     }
+
+    @Test
+    void theApplicationsFolderLeadsToTheDataDirectoryInIt() {
+        data = temp.resolve("stream-log-data");
+        seed("orders", 1);
+        String folder = temp.toString();
+        String suggestion = "Did you mean '-d " + data + "'?";
+
+        assertThat(unwrapped(run("list", "-d", folder).succeeded())).contains("No streams. " + suggestion);
+        assertThat(unwrapped(run("verify", "-d", folder).succeeded())).contains(suggestion);
+        assertThat(run("cat", "orders", "-d", folder).failed(1)).contains(suggestion);
+    }
 }

@@ -85,6 +85,26 @@ class KafkaTest extends CommandFixture {
     }
 
     @Test
+    void aForgottenTopicPrefixIsSuggested() throws Exception {
+        String shop = prefix + "shop.";
+        seed("orders", 1);
+        failAll("orders", deadLettering().withConsumerName("shipping"));
+        run("redrive", "orders.dead").succeeded();
+        for (String stream : List.of("orders", "orders.dead")) {
+            run("migrate", stream, "--brokers", SharedBroker.brokers(), "--topic-prefix", shop)
+                    .succeeded();
+        }
+
+        assertThat(kafka("redrive", "orders.dead").failed(1)).endsWith("Did you mean '--topic-prefix " + shop + "'?\n");
+        assertThat(kafka("redrive", "shop.orders.dead").failed(1))
+                .contains("Did you mean 'redrive orders.dead --topic-prefix " + shop + "'?")
+                .doesNotContain("seek");
+        assertThat(kafka("list").succeeded()).contains("shop._orders.shipping.");
+        assertThat(kafka("cat", "invoices").failed(1)).endsWith("Streams: shop.orders, shop.orders.dead.\n");
+        assertThat(kafka("cat", "hop.orders").failed(1)).endsWith("Did you mean 'shop.orders'?\n");
+    }
+
+    @Test
     void theReportOfAMigrationCountsMessagesAndNotHoles() {
         try (StreamStore store = StreamStore.builder(List.of(data))
                 .defaults(StreamSettings.defaults().withCompact(true))

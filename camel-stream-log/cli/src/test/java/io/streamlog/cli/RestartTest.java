@@ -124,6 +124,15 @@ class RestartTest extends CommandFixture {
                 .contains("--restart works only on disk");
     }
 
+    @Test
+    void anUnknownConsumerIsRefusedAndNotCreated() {
+        assertThat(run("seek", "orders", "biling", "first", "--restart").failed(1))
+                .contains("no consumer 'biling'. Did you mean 'billing'?", "leave --restart out");
+        run("seek", "orders", "biling", "first", "--restart", "--dry-run").failed(1);
+
+        assertThat(ConsumerCommand.names(info("orders"))).containsExactly("billing");
+    }
+
     private long position() {
         return info("orders").consumers().stream()
                 .mapToLong(StreamInfo.Consumer::position)
