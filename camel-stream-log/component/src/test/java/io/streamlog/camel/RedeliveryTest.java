@@ -191,6 +191,33 @@ class RedeliveryTest extends RouteTestSupport {
         assertThat(position("s", "c")).isEqualTo(2);
     }
 
+    @ParameterizedTest
+    @ValueSource(booleans = {true, false})
+    void aPollIsRepeatedEvenIfItsAggregationAndTheErrorHandlerCopyTheExchange(boolean returnsCopy) throws Exception {
+        send("stream-log:s", 0, 5);
+        List<Object> offered = new ArrayList<>();
+        start(routes -> {
+            routes.errorHandler(routes.defaultErrorHandler()
+                    .maximumRedeliveries(2)
+                    .redeliveryDelay(0)
+                    .onExceptionOccurred(Exchange::copy)
+                    .onRedelivery(Exchange::copy));
+            routes.from("direct:in").pollEnrich(NAMED, PATIENCE.toMillis(), (polling, polled) -> {
+                offered.add(polled.getMessage().getBody());
+                Exchange copy = polling.copy();
+                Exchange result = returnsCopy ? copy : polling;
+                if (offered.size() < 3) {
+                    result.setException(new IllegalStateException("not yet"));
+                }
+                return result;
+            });
+        });
+
+        assertThat(failureOfSending("")).isNull();
+        assertThat(offered).containsExactly(0, 0, 0);
+        assertThat(position("s", "c")).isEqualTo(1);
+    }
+
     @Test
     void aPollInAFailureHandlerTakesTheNextMessage() throws Exception {
         send("stream-log:s", 0, 5);

@@ -20,7 +20,7 @@ final class LastPoll implements SafeCopyProperty {
     /** {@code pollEnrich} takes the completions from a received exchange once it has aggregated that. */
     private static final Synchronization NOT_AGGREGATED = new SynchronizationAdapter();
 
-    /** What a copy of the exchange has, so that it neither repeats this poll nor keeps its message on the heap. */
+    /** What a later copy of the exchange has, so that it neither repeats this poll nor keeps its message on the heap. */
     private static final SafeCopyProperty NONE = new SafeCopyProperty() {
         @Override
         public SafeCopyProperty safeCopy() {
@@ -30,23 +30,25 @@ final class LastPoll implements SafeCopyProperty {
 
     private final ConsumerSession session;
     private final Delivery delivery;
+    private final Exchange polling;
     private final Exchange received;
     private final int redeliveries;
 
     /** The error handler copies an exchange before each step that it may repeat, so until then no later one has begun. */
     private volatile boolean copied;
 
-    private LastPoll(ConsumerSession session, Delivery delivery, Exchange received, int redeliveries) {
+    private LastPoll(ConsumerSession session, Delivery delivery, Exchange polling, Exchange received) {
         this.session = session;
         this.delivery = delivery;
+        this.polling = polling;
         this.received = received;
-        this.redeliveries = redeliveries;
+        this.redeliveries = Redeliveries.count(polling);
     }
 
     static void remember(Exchange polling, ConsumerSession session, Delivery delivery, Exchange received) {
         received.getExchangeExtension().addOnCompletion(NOT_AGGREGATED);
         polling.getExchangeExtension()
-                .setSafeCopyProperty(PROPERTY, new LastPoll(session, delivery, received, Redeliveries.count(polling)));
+                .setSafeCopyProperty(PROPERTY, new LastPoll(session, delivery, polling, received));
     }
 
     /** Returns the delivery that this poll repeats, or null if it is to take the next. */
@@ -56,20 +58,36 @@ final class LastPoll implements SafeCopyProperty {
             return null;
         }
         boolean repeats = last.session.equals(session)
+                && last.polling.equals(polling)
                 && Redeliveries.anySince(polling, last.redeliveries)
-                && last.hasFailed(polling);
+                && last.hasFailed();
         return repeats ? last.delivery : null;
     }
 
-    private boolean hasFailed(Exchange polling) {
+    private boolean hasFailed() {
         // A bean's aggregation fails by setting the exception, and then counts as aggregated.
-        return received.getExchangeExtension().containsOnCompletion(NOT_AGGREGATED)
-                || (!copied && polling.getProperty(ExchangePropertyKey.EXCEPTION_CAUGHT) != null);
+        return !isAggregated() || (!copied && hasCaughtSince());
+    }
+
+    private boolean isAggregated() {
+        return !received.getExchangeExtension().containsOnCompletion(NOT_AGGREGATED);
+    }
+
+    private boolean hasCaughtSince() {
+        return Redeliveries.anySince(polling, redeliveries)
+                && polling.getProperty(ExchangePropertyKey.EXCEPTION_CAUGHT) != null;
     }
 
     @Override
     public SafeCopyProperty safeCopy() {
-        copied = true;
+        if (!isAggregated()) {
+            // The aggregation may return its copy, whose properties then replace those of the polling exchange.
+            return this;
+        }
+        // A copy that follows the failure is no later step's. An onRedelivery processor may make one.
+        if (!hasCaughtSince()) {
+            copied = true;
+        }
         return NONE;
     }
 }
