@@ -291,6 +291,8 @@ class OptionPairsTest {
                 }
                 consumer.start();
                 checkOutcome();
+                consumer.stop();
+                assertThat(handled).as("handled again, or beyond until").isEmpty();
             } catch (Exception | AssertionError e) {
                 throw new AssertionError(uri(name -> true) + ": " + e.getMessage(), e);
             }
