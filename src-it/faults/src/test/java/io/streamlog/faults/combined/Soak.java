@@ -100,10 +100,11 @@ final class Soak {
     }
 
     private void runUntil(Ending ending) throws IOException {
+        Set<Path> oldSockets = sockets();
         start(random.nextInt(4) > 0, ending.toString());
         if (ending == Ending.KILL_WHILE_STARTING) {
             // The start opens and recovers the streams, which is when it creates its control socket.
-            awaitSocket();
+            eventually("the control socket").until(() -> !oldSockets.containsAll(sockets()));
             LockSupport.parkNanos(MILLISECONDS.toNanos(random.nextInt(400)));
             kill();
             return;
@@ -142,11 +143,6 @@ final class Soak {
         application =
                 rig.start(Jvm.current().withWriter(io).withG1("64m"), OrderApplication.class, arguments.toArray());
         count("starts with " + Writers.option(io));
-    }
-
-    private void awaitSocket() {
-        Set<Path> old = sockets();
-        eventually("the control socket").until(() -> !old.containsAll(sockets()));
     }
 
     private Set<Path> sockets() {
