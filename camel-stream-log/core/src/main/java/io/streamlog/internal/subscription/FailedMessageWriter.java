@@ -174,14 +174,8 @@ final class FailedMessageWriter {
         }
     }
 
-    /** Only types, since a text may quote a body. */
     private static String describe(@Nullable Throwable cause) {
-        if (cause == null) {
-            return "(the process ended while handling it)";
-        }
-        List<Throwable> chain = FailureText.chainOf(cause);
-        String root = chain.get(chain.size() - 1).getClass().getName();
-        return "with " + cause.getClass().getName() + (chain.size() == 1 ? "" : " (caused by " + root + ")");
+        return cause == null ? "(the process ended while handling it)" : "with " + FailureText.typesOf(cause);
     }
 
     private void noteFailure(Throwable cause) {

@@ -43,8 +43,15 @@ record FailureText(String summary, String trace) {
         return new FailureText(summary.toString(), trace.toString());
     }
 
+    /** Names a failure and its root cause for the log. Only types, since a text may quote a body. */
+    static String typesOf(Throwable failure) {
+        List<Throwable> chain = chainOf(failure);
+        String root = chain.get(chain.size() - 1).getClass().getName();
+        return failure.getClass().getName() + (chain.size() == 1 ? "" : " (caused by " + root + ")");
+    }
+
     /** Leaves out the middle of a long chain. */
-    static List<Throwable> chainOf(Throwable failure) {
+    private static List<Throwable> chainOf(Throwable failure) {
         Set<Throwable> seen = Collections.newSetFromMap(new IdentityHashMap<>());
         List<Throwable> chain = new ArrayList<>();
         for (Throwable cause = failure;

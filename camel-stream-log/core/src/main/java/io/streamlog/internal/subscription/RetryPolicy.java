@@ -45,7 +45,7 @@ final class RetryPolicy {
                 : Text.offsets(first, delivered.get(delivered.size() - 1).offset() + 1);
         String failed =
                 (fetcher.stream().isInternal() ? who : fetcher.partition().who()) + " failed at " + offsets + " with "
-                        + cause.getClass().getName();
+                        + FailureText.typesOf(cause);
         boolean putsAside = options.deadLetter().isPresent();
         if (putsAside && delivered.size() > 1) {
             // At once and at no message's expense. Only one that fails alone is retried, which also paces an outage.
