@@ -32,9 +32,11 @@ class JvmFlagsTest {
     Path directory;
 
     @Test
-    void withoutFlagsItWritesPlainlyAndNamesTheMissingOnes() throws Exception {
+    void withoutFlagsItWritesPlainlyAndNamesTheMissingOnesOnce() throws Exception {
         assertThat(run("", "", List.of()))
                 .contains(PLAIN)
+                .containsOnlyOnce(FLAGS.get(0))
+                .containsPattern("Stream 'hot' .* It uses io=file, since .* needs the JVM flags logged earlier\n")
                 .containsPattern(
                         "It uses io=file, since .* needs these JVM flags.*: " + String.join(" ", FLAGS) + "\n");
     }

@@ -42,7 +42,7 @@ final class DiskWarnings {
         if (before == null
                 || !before.toString().equals(settings.toString())
                 || !IoPolicy.isDescribedAlike(before, settings)) {
-            String io = IoPolicy.describe(settings, stream.path());
+            String io = IoSelector.withFlagsOnce(IoPolicy.describe(settings, stream.path()));
             LOG.info("Stream '{}' in {} {}. It uses {}", stream.name(), stream.path(), settings, io);
             if (settings.io() == Io.MAPPED) {
                 warnIfUnsafeToMap(stream, IoSelector.select(Io.AUTO, stream.path()));

@@ -20,6 +20,9 @@ final class ChronicleRuntime {
 
     private static final String BACKGROUND_RELEASER = "background.releaser";
 
+    /** In an obstacle, these words start the list of missing flags, which runs to its end. */
+    static final String FLAGS_FOLLOW = "these JVM flags";
+
     private ChronicleRuntime() {}
 
     /** Quiets Chronicle. */
@@ -61,11 +64,11 @@ final class ChronicleRuntime {
         List<String> missing = missingFlags();
         if (!missing.isEmpty() && ChronicleRuntime.class.getModule().isNamed()) {
             return "stream-log is on the module path. Chronicle Queue's faster appender needs both on the class path, and"
-                    + " these JVM flags: " + String.join(" ", missing);
+                    + " " + FLAGS_FOLLOW + ": " + String.join(" ", missing);
         }
         if (!missing.isEmpty()) {
-            return "Chronicle Queue's faster appender needs these JVM flags, on the java command or in JDK_JAVA_OPTIONS: "
-                    + String.join(" ", missing);
+            return "Chronicle Queue's faster appender needs " + FLAGS_FOLLOW
+                    + ", on the java command or in JDK_JAVA_OPTIONS: " + String.join(" ", missing);
         }
         if ("deny".equals(System.getProperty("sun.misc.unsafe.memory.access"))) {
             return "Chronicle Queue's faster appender needs the JVM flag --sun-misc-unsafe-memory-access=allow";

@@ -10,12 +10,15 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Locale;
 import java.util.Set;
+import java.util.concurrent.atomic.AtomicBoolean;
 import org.jspecify.annotations.Nullable;
 
 /** The one place that decides whether a file may be written through a mapping. It loads Chronicle only to allow that. */
 public final class IoSelector {
     /** Filesystems that overwrite in place. On others a reserved block is no guard against a fault on a full disk. */
     private static final Set<String> SAFE_TO_MAP = Set.of("ext2", "ext3", "ext4", "xfs", "tmpfs", "overlay");
+
+    private static final AtomicBoolean FLAGS_LISTED = new AtomicBoolean();
 
     /**
      * A way to write.
@@ -58,6 +61,14 @@ public final class IoSelector {
             obstacle = "Chronicle Queue could not be tried " + e.getMessage();
         }
         return obstacle == null ? new Choice(true, "the JVM and " + type + " allow it") : new Choice(false, obstacle);
+    }
+
+    /** Returns a text for the log that ends in a reason. Only the first to list the missing JVM flags keeps them. */
+    public static String withFlagsOnce(String text) {
+        int start = text.indexOf(ChronicleRuntime.FLAGS_FOLLOW);
+        return start >= 0 && FLAGS_LISTED.getAndSet(true)
+                ? text.substring(0, start) + "the JVM flags logged earlier"
+                : text;
     }
 
     /** Throws if this JVM cannot write in that way on any disk. */
