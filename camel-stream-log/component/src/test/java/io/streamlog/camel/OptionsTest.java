@@ -42,6 +42,8 @@ class OptionsTest extends RouteTestSupport {
             body-type=java.lang.String         | Add one, such as data-format=jackson
             data-format=jackson&body-type=a.B  | Invalid body-type 'a.B'. There is no such class
             dead-letter=s                      | Name another stream, such as s.dead
+            dead-letter=stream-log:s.dead      | Give only the stream's name, not a URI: dead-letter=s.dead.
+            dead-letter=stream-log://s.dead    | Give only the stream's name, not a URI: dead-letter=s.dead.
             deadLetter=a/b                     | Invalid dead letter stream name 'a/b'
             dead-letter=d&on-error=skip        | Remove one of them
             dead-letter=d&max-attempts=unlimited | No message would ever reach the dead-letter stream

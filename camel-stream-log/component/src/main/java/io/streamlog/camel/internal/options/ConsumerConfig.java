@@ -189,6 +189,11 @@ public record ConsumerConfig(
             }
             return subscription;
         }
+        if (deadLetter.strip().startsWith("stream-log:")) {
+            String name = deadLetter.strip().replaceAll("^stream-log:/*|\\?.*", "");
+            throw OptionErrors.invalid(
+                    "dead-letter", deadLetter, "Give only the stream's name, not a URI: dead-letter=" + name + ".");
+        }
         String attempts = options.getMaxAttempts();
         if (attempts != null && base.maxAttempts() == Integer.MAX_VALUE) {
             throw OptionErrors.invalid(
