@@ -94,6 +94,10 @@ public final class DataDirectory {
                 throw new IOException(Links.describeBroken(above));
             }
         }
+        Path file = fileInTheWay();
+        if (file != null) {
+            throw new IOException(file + " is a file, not a directory");
+        }
         if (Disk.exists(path) && (!Files.isDirectory(path) || !Files.isReadable(path))) {
             throw new IOException(path + (Files.isDirectory(path) ? " is not readable" : " is not a directory"));
         }
@@ -103,6 +107,13 @@ public final class DataDirectory {
             seenInUse = true;
         }
         return inUse;
+    }
+
+    /** Returns the regular file that stands in place of this directory or of one above it, or null. */
+    @Nullable
+    Path fileInTheWay() {
+        Path existing = Links.nearestExisting(path);
+        return Files.isRegularFile(existing) ? existing : null;
     }
 
     boolean wasSeenInUse() {

@@ -126,12 +126,21 @@ public final class Directories {
 
     DiskFailedException offline(String stream, DataDirectory directory, String problem, @Nullable Throwable cause) {
         report(directory, problem);
+        Path file = directory.fileInTheWay();
+        if (file != null) {
+            return new DiskFailedException(describeFile(directory, file), cause);
+        }
         return new DiskFailedException(
                 "Stream '" + stream + "' may be in the data directory " + directory.path() + ", which is offline: "
                         + problem + ". It is not created elsewhere meanwhile, and resumes when the directory is back."
                         + " If the disk is gone for good, stop naming the directory, or create it with an empty file "
                         + StreamFolder.DIRECTORY_MARKER + " inside.",
                 cause);
+    }
+
+    private static String describeFile(DataDirectory directory, Path file) {
+        return "The data directory " + directory.path() + " cannot be used: " + file
+                + " is a file. Name a directory instead, or move the file away.";
     }
 
     /** Marks every directory that can be written, those that exist first, so that none is listed before it is marked. */
@@ -215,7 +224,12 @@ public final class Directories {
     private void report(DataDirectory directory, @Nullable String problem) {
         boolean wasOffline = Boolean.TRUE.equals(reportedOffline.put(directory.path(), problem != null));
         if (problem != null && !wasOffline) {
-            LOG.warn("The data directory {} is offline: {}.", directory.path(), problem);
+            Path file = directory.fileInTheWay();
+            if (file != null) {
+                LOG.warn("{}", describeFile(directory, file));
+            } else {
+                LOG.warn("The data directory {} is offline: {}.", directory.path(), problem);
+            }
         } else if (problem == null && wasOffline) {
             LOG.info("The data directory {} is back.", directory.path());
         }
