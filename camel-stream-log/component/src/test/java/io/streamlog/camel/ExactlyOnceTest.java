@@ -70,6 +70,46 @@ class ExactlyOnceTest extends RouteTestSupport {
     }
 
     @Test
+    void aMisspeltDedupHeaderIsWarnedOfOnceForEachProducer() throws Throwable {
+        String log = logOf(() -> {
+            for (int round = 0; round < 2; round++) {
+                answer(DEDUP, "a", Map.of("OrderId", 1));
+                answer(BATCH, List.of("b"), Map.of("OrderId", 2));
+            }
+        });
+
+        assertThat(log.lines())
+                .hasSize(2)
+                .allMatch(line -> line.contains("stream 'b' has no value in its dedup-header 'Order-Id'"));
+        assertThat(bodies()).containsExactly("a", "b", "a", "b");
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {DEDUP, BATCH})
+    void partsOfASplitThatShareTheSendersIdAreWarnedOfButARerunIsNot(String uri) throws Throwable {
+        start(routes -> routes.from("direct:rows")
+                .split(routes.body())
+                .setHeader("Order-Id", routes.body())
+                .setBody(row -> List.of(row.getMessage().getBody()))
+                .to(uri, uri));
+
+        assertThat(logOf(() -> {
+                    answer("direct:rows", List.of("Aa", "BB"), Map.of());
+                    answer("direct:rows", List.of("Aa", "BB"), Map.of());
+                    answer("direct:rows", List.of("c", "BB", "Aa"), Map.of());
+                }))
+                .isEmpty();
+        String log = logOf(() -> answer("direct:rows", List.of("d", "e", "d", "d"), Map.of()));
+
+        // Once for each of the route's two producers.
+        assertThat(log.lines())
+                .hasSize(2)
+                .allSatisfy(line -> assertThat(line)
+                        .contains("dropped a part of a split", "'Order-Id'", "batch=true", "CamelSplitIndex"));
+        assertThat(bodies()).hasSize(5);
+    }
+
+    @Test
     void whatAnEarlierHopSaidMisleadsNobody() throws Exception {
         Map<String, Object> stale = Map.of(DUPLICATE, true, ID, "earlier");
 

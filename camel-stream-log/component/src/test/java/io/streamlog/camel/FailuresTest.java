@@ -10,6 +10,7 @@ import io.streamlog.StoredMessage;
 import io.streamlog.StreamLogException;
 import java.io.IOException;
 import java.nio.file.Files;
+import java.nio.file.Path;
 import java.util.List;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.function.Function;
@@ -372,6 +373,21 @@ class FailuresTest extends RouteTestSupport {
 
         send("stream-log:t", 2, 4);
         assertThat(next().getMessage().getHeaders()).containsEntry(OFFSET, 2L).containsEntry(SKIPPED, 1L);
+    }
+
+    @Test
+    void aDirectoryThatIsAFileOrBelowOneIsCalledAFile() throws Throwable {
+        Path file = Files.createFile(temporary.resolve("orders.txt"));
+        context.start();
+
+        for (Path directory : List.of(file, file.resolve("below"))) {
+            String uri = "stream-log:" + directory.getFileName() + "?directory=" + directory;
+            String text = "The data directory " + directory + " cannot be used: " + file + " is a file.";
+            String log = logOf(() ->
+                    assertThat(template.send(uri, any -> {}).getException()).hasMessageStartingWith(text));
+
+            assertThat(log).contains(text).doesNotContain("offline");
+        }
     }
 
     private String offlineStream() throws IOException {

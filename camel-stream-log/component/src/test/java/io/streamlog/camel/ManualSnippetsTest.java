@@ -7,7 +7,10 @@ import com.acme.Order;
 import com.acme.Shipping;
 import io.streamlog.Position;
 import io.streamlog.ReadOptions;
+import io.streamlog.StoredMessage;
 import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
@@ -196,6 +199,34 @@ class ManualSnippetsTest extends RouteTestSupport {
 
         assertThat(stored("orders").get(0).key()).isEqualTo("c7");
         assertThat(stored("orders").get(0).headers()).containsOnlyKeys("customer", Exchange.HTTP_METHOD);
+    }
+
+    @Test
+    void aFilesRowsAreImportedOnceAndAnotherFileOfItsNameIsNoDuplicate() throws Exception {
+        Path inbox = Files.createDirectory(temporary.resolve("inbox"));
+        // The same file after a restart is what a kill before the move leaves.
+        for (String content : List.of("a\nb\na\n", "a\nb\na\n", "", "c\n")) {
+            newContext();
+            Path file = Files.writeString(inbox.resolve("rows.csv"), content);
+            context.getPropertiesComponent().addInitialProperty("inbox", inbox + "?initialDelay=0");
+            context.addRoutes(new RouteBuilder() {
+                @Override
+                public void configure() {
+                    from("file:{{inbox}}")
+                            .convertBodyTo(String.class)
+                            .setHeader("importId", simple("${header.CamelFileName}-${hash(${body})}"))
+                            .setBody(file -> file.getMessage()
+                                    .getBody(String.class)
+                                    .lines()
+                                    .toList())
+                            .to("stream-log:rows?batch=true&dedup-header=importId&sync=always");
+                }
+            });
+            context.start();
+            eventually(() -> assertThat(file).doesNotExist());
+        }
+
+        assertThat(stored("rows")).map(StoredMessage::body).containsExactly("a", "b", "a", "c");
     }
 
     private static CompletableFuture<String> sendMail(String text) {

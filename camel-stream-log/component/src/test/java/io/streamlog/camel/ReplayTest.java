@@ -53,6 +53,24 @@ class ReplayTest extends RouteTestSupport {
     }
 
     @Test
+    void aRouteOnAnEmptyStreamSaysSoWithTheDirectoryAndASimilarName() throws Throwable {
+        send("stream-log:orders", 0, 1);
+        send("stream-log:mail.dead", 0, 1);
+
+        String log = logOf(() -> start(routes -> {
+            routes.from("stream-log:order?consumer-name=c").process(collect);
+            routes.from("stream-log:orders").process(collect);
+            routes.from("stream-log:mail").process(collect);
+        }));
+
+        assertThat(log.lines().map(line -> line.substring(line.indexOf("Stream '"))))
+                .containsExactlyInAnyOrder(
+                        "Stream 'order' in " + data()
+                                + " has no messages yet. A stream with a similar name is there: 'orders'.",
+                        "Stream 'mail' in " + data() + " has no messages yet.");
+    }
+
+    @Test
     void aStreamNotYetWrittenReadsAsEmptyAndIsNotCreated() throws Exception {
         assertThat(replay("stream-log:s?until=end")).isEmpty();
         assertThat(data()).doesNotExist();

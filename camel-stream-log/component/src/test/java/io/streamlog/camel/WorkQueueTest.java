@@ -85,6 +85,31 @@ class WorkQueueTest extends RouteTestSupport {
         assertThat(nextBodies(19)).containsExactlyInAnyOrderElementsOf(others);
     }
 
+    @ParameterizedTest
+    @ValueSource(booleans = {true, false})
+    void retriesNameTheRootCauseAndWorkWhetherOrNotCamelLogsExhaustion(boolean logExhausted) throws Throwable {
+        String log = logOf(() -> {
+            start(routes -> {
+                // A logger of its own, since the tests turn Camel's off.
+                routes.errorHandler(routes.defaultErrorHandler().log("errorHandler"));
+                routes.onException(Exception.class).logExhausted(logExhausted);
+                routes.from(QUEUE + "&max-attempts=2&retry-later=1m")
+                        .process(collect)
+                        .process(failOnOne);
+            });
+            send("stream-log:s", 1, 3);
+            assertThat(nextBodies(3)).containsExactly(1, 1, 2);
+            assertThat(afterAdvancing(Duration.ofMinutes(1))).containsExactly("1 attempt 3");
+        });
+
+        assertThat(failures()).containsExactly(CHAIN);
+        assertThat(log.contains("Exhausted")).isEqualTo(logExhausted);
+        assertThat(log.contains("no courier")).isEqualTo(logExhausted);
+        assertThat(log)
+                .contains(
+                        "at offset 0 with java.lang.IllegalStateException (caused by java.io.IOException) (attempt 1)");
+    }
+
     @Test
     void aNackFromAnotherThreadIsRecorded() throws Exception {
         start(routes -> routes.from(QUEUE + "&ack=manual&max-attempts=1").process(collect));

@@ -286,6 +286,9 @@ final class ConsumerSession implements MonitoredConsumer {
     }
 
     private void logStart() {
+        if (routeId != null) {
+            mapper.streams().emptyStreamNotices().onRouteStart(lease.open());
+        }
         ReadOptions read = mapper.config().subscription().read();
         if (read.start() instanceof Position.Timestamp || read.until().orElse(null) instanceof Position.Timestamp) {
             LOG.info(

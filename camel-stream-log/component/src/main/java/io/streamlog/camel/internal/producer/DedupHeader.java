@@ -2,6 +2,7 @@ package io.streamlog.camel.internal.producer;
 
 import io.streamlog.camel.StreamLogConstants;
 import io.streamlog.camel.internal.streams.RecentRelays;
+import io.streamlog.camel.internal.streams.RecentSplitParts;
 import io.streamlog.camel.internal.streams.StreamSpec;
 import io.streamlog.internal.text.HeaderValues;
 import java.util.Arrays;
@@ -25,11 +26,13 @@ final class DedupHeader {
     private final String name;
     private final boolean isMessageId;
     private final RecentRelays recent;
+    private final RecentSplitParts recentParts;
     private final Set<String> warned = ConcurrentHashMap.newKeySet();
 
     DedupHeader(Endpoint endpoint, StreamSpec spec, String name) {
         this.endpointType = endpoint.getClass();
         this.recent = spec.streams().recentRelays();
+        this.recentParts = spec.streams().recentSplitParts();
         this.stream = spec.name();
         this.name = name;
         this.isMessageId = StreamLogConstants.ID.equalsIgnoreCase(name);
@@ -73,12 +76,16 @@ final class DedupHeader {
                 + " ${header.CamelStreamLogId}-${exchangeProperty.CamelSplitIndex}.");
     }
 
-    /** A relay whose messages have lost their id would look right until the first crash. */
+    /** A misspelt header, or a relay whose messages have lost their id, would look right until the first crash. */
     void noteMissing() {
         if (isMessageId) {
             warnOnce("A message for stream '{}' has no {}, so it is stored again if it is sent again. A route may have"
                     + " removed the header. A consumer's batch has none: send its exchanges with batch=true, and without"
                     + " batch-body=bodies.");
+        } else {
+            warnOnce(
+                    "A message for stream '{}' has no value in its dedup-header '{}'. It is stored, and is stored again if"
+                            + " it is sent again. Check the header's spelling, and that it is set before the send.");
         }
     }
 
@@ -88,7 +95,11 @@ final class DedupHeader {
      * @throws IllegalArgumentException if this delivery has sent the stream something else with the same id
      */
     void checkUnshared(Send send, Exchange exchange) {
-        if (!isMessageId || !isRelayed(exchange)) {
+        if (!isMessageId) {
+            warnIfPartsShareId(send, exchange);
+            return;
+        }
+        if (!isRelayed(exchange)) {
             return;
         }
         if (send instanceof Send.Batch batch && batch.dedupId() == null) {
@@ -125,6 +136,23 @@ final class DedupHeader {
         }
     }
 
+    /** Only a warning, since the rows of a file may repeat an id that is meant to be stored once. */
+    private void warnIfPartsShareId(Send send, Exchange exchange) {
+        if (!isPartOfSplit(exchange) || send.messages().isEmpty()) {
+            return;
+        }
+        String id = send instanceof Send.Batch batch
+                ? batch.dedupId()
+                : send.messages().get(0).dedupId();
+        Object split = exchange.getProperty(ExchangePropertyKey.CORRELATION_ID);
+        Object index = exchange.getProperty(ExchangePropertyKey.SPLIT_INDEX);
+        if (id != null && recentParts.add(stream, split, index, id)) {
+            warnOnce("Stream '{}' dropped a part of a split as a duplicate, because an earlier part had the same '{}'."
+                    + " To keep every part, send them as one list of bodies with batch=true, or give each its own id by"
+                    + " adding ${exchangeProperty.CamelSplitIndex} to it.");
+        }
+    }
+
     private static int hashOf(List<io.streamlog.Message> messages) {
         int hash = 0;
         for (io.streamlog.Message message : messages) {
@@ -136,7 +164,7 @@ final class DedupHeader {
     /** The text has places for the stream and the header. */
     private void warnOnce(String text) {
         if (warned.add(text)) {
-            LOG.warn(text + " This is logged once.", stream, StreamLogConstants.ID);
+            LOG.warn(text + " This is logged once.", stream, name);
         }
     }
 

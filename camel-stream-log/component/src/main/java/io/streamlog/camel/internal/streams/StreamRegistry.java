@@ -37,6 +37,8 @@ public final class StreamRegistry extends LifecycleStrategySupport {
     private final DeadLetterTracker deadLetters = new DeadLetterTracker();
     private final HeaderWarnings headerWarnings = new HeaderWarnings();
     private final RecentRelays recentRelays = new RecentRelays();
+    private final RecentSplitParts recentSplitParts = new RecentSplitParts();
+    private final EmptyStreamNotices emptyStreamNotices = new EmptyStreamNotices();
     private final Map<String, StreamReference> byName = new ConcurrentHashMap<>();
     // The application never says when it is done with a stream that it got from storeOf.
     private final Map<String, Lease> storeLeases = new ConcurrentHashMap<>();
@@ -160,6 +162,14 @@ public final class StreamRegistry extends LifecycleStrategySupport {
 
     public RecentRelays recentRelays() {
         return recentRelays;
+    }
+
+    public RecentSplitParts recentSplitParts() {
+        return recentSplitParts;
+    }
+
+    public EmptyStreamNotices emptyStreamNotices() {
+        return emptyStreamNotices;
     }
 
     /** Returns how many names are remembered, whether their streams are open or not. */
