@@ -1,9 +1,6 @@
 package io.streamlog.internal.codec;
 
 import io.streamlog.Message;
-import java.io.EOFException;
-import java.io.IOException;
-import java.io.InputStream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -27,24 +24,20 @@ public record DedupIds(
      *
      * @throws ValueReader.Malformed if the content is not a message
      */
-    public static DedupIds read(InputStream content) throws IOException {
-        try {
-            skipKey(content);
-            byte[] fields = content.readNBytes(Math.min(readCount(content), TaggedFields.MOST_ID_BYTES));
-            return TaggedFields.readDedupIds(new ValueReader(fields, 0, fields.length));
-        } catch (EOFException e) {
-            throw new ValueReader.Malformed("the key runs past the end");
-        }
+    public static <E extends Exception> DedupIds read(ByteSource<E> content) throws E {
+        skipKey(content);
+        byte[] fields = content.read(Math.min(readCount(content), TaggedFields.MOST_ID_BYTES));
+        return TaggedFields.readDedupIds(new ValueReader(fields, 0, fields.length));
     }
 
     public boolean isEmpty() {
         return message == null && batch == null;
     }
 
-    private static void skipKey(InputStream content) throws IOException {
+    private static <E extends Exception> void skipKey(ByteSource<E> content) throws E {
         int type = content.read();
         if (type == Values.UTF8) {
-            content.skipNBytes(readCount(content));
+            content.skip(readCount(content));
         } else if (type == Values.UTF16) {
             for (int left = readCount(content); left > 0; left--) {
                 readCount(content);
@@ -55,7 +48,7 @@ public record DedupIds(
     }
 
     /** Reads a zigzag varint that is not negative. */
-    private static int readCount(InputStream content) throws IOException {
+    private static <E extends Exception> int readCount(ByteSource<E> content) throws E {
         int zigzag = 0;
         for (int shift = 0; shift < Integer.SIZE; shift += 7) {
             int next = content.read();

@@ -5,6 +5,7 @@ import io.streamlog.internal.codec.DedupIds;
 import io.streamlog.internal.codec.ValueReader;
 import io.streamlog.internal.disk.fs.IoConsumer;
 import io.streamlog.internal.disk.record.RecordView;
+import io.streamlog.internal.disk.record.StreamedContent;
 import io.streamlog.internal.disk.segment.SegmentScan;
 import io.streamlog.internal.disk.state.LogScan;
 import java.io.IOException;
@@ -95,7 +96,7 @@ final class LoggedIds implements SegmentScan.Visitor {
         try (InputStream content = record.openContent()) {
             DedupIds ids;
             try {
-                ids = DedupIds.read(content);
+                ids = DedupIds.read(new StreamedContent(content));
             } catch (ValueReader.Malformed reportedByItsReaders) {
                 ids = DedupIds.NONE;
             }

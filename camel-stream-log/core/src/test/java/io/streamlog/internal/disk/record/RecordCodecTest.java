@@ -125,7 +125,8 @@ class RecordCodecTest {
                     List.of(plain, plain.withCharset("UTF-16"), plain.withAttachments(List.of(attachment)))) {
                 for (DedupIds ids : variants) {
                     EncodedMessage encoded = EncodedMessage.of(message, ids, null, 0, 1 << 20, "max-message-bytes");
-                    assertThat(DedupIds.read(new ByteArrayInputStream(encoded.head(), 0, encoded.headLength())))
+                    assertThat(DedupIds.read(new StreamedContent(
+                                    new ByteArrayInputStream(encoded.head(), 0, encoded.headLength()))))
                             .isEqualTo(ids);
                 }
             }
