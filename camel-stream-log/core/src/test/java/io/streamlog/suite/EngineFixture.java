@@ -21,9 +21,6 @@ abstract class EngineFixture extends StoreFixture {
     /** For engines whose cases run concurrently: while a suspect of a crash runs, the JVM's other work queues wait. */
     static final String CRASH_ISOLATOR = "crash isolator";
 
-    /** Likewise: a JVM runs one redrive at a time, and the next waits only so long. */
-    static final String REDRIVE = "redrive";
-
     protected TestEngine engine;
 
     abstract TestEngine newEngine(Path scratch);

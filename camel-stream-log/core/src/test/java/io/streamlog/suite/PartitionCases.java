@@ -62,6 +62,7 @@ abstract class PartitionCases extends PartitionFixture {
     }
 
     @Test
+    @ResourceLock(TestEngine.REDRIVE)
     void anOffsetWithoutAPartitionIsRefusedAndStoresNothing() {
         StreamLog log = orders();
         send(log, 12);
@@ -156,7 +157,7 @@ abstract class PartitionCases extends PartitionFixture {
 
     @Test
     @ResourceLock(value = CRASH_ISOLATOR, mode = ResourceAccessMode.READ)
-    @ResourceLock(REDRIVE)
+    @ResourceLock(TestEngine.REDRIVE)
     void twoHoldersShareTheLaterRetriesAndADeadLetterStreamWithPartitions() {
         requires(Capability.PARTITIONS);
         SubscriptionOptions options = BILLING.withDeadLetter("dead").withRetryLater(List.of(Duration.ofMinutes(1)));

@@ -21,7 +21,7 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** As {@link DeliveryModelCases}, with later retries, dead letters, delays and redrives. Odd seeds also kill. */
-@ResourceLock(value = EngineFixture.REDRIVE, target = ResourceLockTarget.CHILDREN)
+@ResourceLock(value = TestEngine.REDRIVE, target = ResourceLockTarget.CHILDREN)
 abstract class QueueModelCases extends QueueFixture {
     private final List<Long> timestamps = new ArrayList<>();
     private final List<Delivery> inFlight = new ArrayList<>();

@@ -35,7 +35,7 @@ import org.junit.jupiter.api.parallel.ResourceLockTarget;
         value = EngineFixture.CRASH_ISOLATOR,
         mode = ResourceAccessMode.READ,
         target = ResourceLockTarget.CHILDREN)
-@ResourceLock(value = EngineFixture.REDRIVE, target = ResourceLockTarget.CHILDREN)
+@ResourceLock(value = TestEngine.REDRIVE, target = ResourceLockTarget.CHILDREN)
 abstract class RedriveCases extends QueueFixture {
     @Test
     void eachDeadLetterGoesOnceToTheConsumerThatFailedItWhateverSubsetsArePicked() throws InterruptedException {

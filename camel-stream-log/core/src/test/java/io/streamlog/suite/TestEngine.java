@@ -6,6 +6,8 @@ import io.streamlog.internal.engine.StoreContext;
 
 /** An engine's storage for the length of one test of the {@link EngineSuite}. */
 public interface TestEngine {
+    /** The resource lock of tests that redrive: a JVM runs one redrive at a time, and the next waits only so long. */
+    String REDRIVE = "redrive";
 
     /** Returns an engine for a new store. All of them see the same streams. */
     Engine open(StoreContext context);

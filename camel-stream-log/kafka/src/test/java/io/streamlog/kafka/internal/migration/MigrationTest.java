@@ -29,6 +29,7 @@ import io.streamlog.kafka.internal.admin.KafkaAdmin;
 import io.streamlog.kafka.internal.codec.Padding;
 import io.streamlog.kafka.internal.codec.RecordCodec;
 import io.streamlog.kafka.internal.topic.Topic;
+import io.streamlog.suite.TestEngine;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -53,6 +54,7 @@ import org.junit.jupiter.api.extension.RegisterExtension;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.api.parallel.Execution;
 import org.junit.jupiter.api.parallel.ExecutionMode;
+import org.junit.jupiter.api.parallel.ResourceLock;
 
 @Execution(ExecutionMode.CONCURRENT)
 class MigrationTest {
@@ -239,6 +241,7 @@ class MigrationTest {
     }
 
     @Test
+    @ResourceLock(TestEngine.REDRIVE)
     void waitingRetriesRedrivenMessagesDeadLettersAndTheLedgerAreCarriedOver() throws Exception {
         SubscriptionOptions dying = named("billing").withDeadLetter("dead").withMaxAttempts(1);
         SubscriptionOptions retrying = dying.withRetryLater(List.of(Duration.ofDays(1)));
