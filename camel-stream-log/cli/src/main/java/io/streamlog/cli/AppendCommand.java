@@ -103,9 +103,9 @@ final class AppendCommand extends StreamCommand {
         boolean created = isNew && appender.count() > 0;
         if (created) {
             page.say("Created the stream " + stream + "." + Suggestions.didYouMean(stream, existing));
-            directories.stream()
+            missing.stream()
                     .filter(directory -> Files.exists(directory.resolve(stream)))
-                    .forEach(directory -> sayWhere(directory, missing.contains(directory), page));
+                    .forEach(this::warnOfNew);
         }
         if (dedupHeader != null && appender.withoutId() > 0) {
             console()
@@ -124,15 +124,10 @@ final class AppendCommand extends StreamCommand {
     }
 
     /** A command that is run in the wrong folder creates a stream that the application never reads. */
-    private void sayWhere(Path directory, boolean isNewDirectory, Page page) {
-        String where = "The stream is in " + directory
-                + (isNewDirectory
-                        ? ", a new data directory. If the application uses another, name it with -d or STREAM_LOG_DIRECTORY."
-                        : ".");
-        page.say(isNewDirectory ? Tone.WARNING : Tone.PLAIN, where);
-        if (isNewDirectory && wantsJson()) {
-            console().notice(where);
-        }
+    private void warnOfNew(Path directory) {
+        console()
+                .notice("The stream is in " + directory + ", a new data directory. If the application uses another,"
+                        + " name it with -d or STREAM_LOG_DIRECTORY.");
     }
 
     private void appendAll(LineReader lines, Appender appender, boolean needsKeys) throws IOException {

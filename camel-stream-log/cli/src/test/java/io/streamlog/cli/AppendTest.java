@@ -27,8 +27,7 @@ class AppendTest extends CommandFixture {
         Path file = Files.writeString(temp.resolve("my orders.txt"), "\ufeffZoë\r\n\r\n two \r\nlast", UTF_16LE);
 
         assertThat(run("append", "orders", file.toString()).succeeded())
-                .startsWith("Created the stream orders.\n")
-                .endsWith("\nAppended 3 messages to orders, at offsets 0 to 2.\n");
+                .isEqualTo("Created the stream orders.\nAppended 3 messages to orders, at offsets 0 to 2.\n");
         assertThat(bodies("orders")).containsExactly("Zoë", " two ", "last");
     }
 
@@ -175,12 +174,10 @@ class AppendTest extends CommandFixture {
     }
 
     @Test
-    void creatingAStreamSaysWhereAndWhetherTheDirectoryIsNew() throws IOException {
-        assertThat(unwrapped(runWith("a", "append", "orders").succeeded()))
+    void aNewDataDirectoryIsNamedOnStandardError() throws IOException {
+        assertThat(unwrapped(runWith("a", "append", "orders").err()))
                 .contains("The stream is in " + data + ", a new data directory.");
-        assertThat(unwrapped(runWith("a", "append", "prices").succeeded()))
-                .contains("The stream is in " + data + ". Appended");
-        assertThat(runWith("a", "append", "prices").succeeded()).hasLineCount(1);
+        assertThat(runWith("a", "append", "prices").err()).isEmpty();
 
         Path other = temp.resolve("other");
         Result json = runWith("{\"body\":1}", "append", "orders", "--json", "-d", other + "/../other");
