@@ -219,6 +219,28 @@ class RedeliveryTest extends RouteTestSupport {
     }
 
     @Test
+    void aPollIsRepeatedEvenIfTheChoiceOfItsExceptionPolicyCopiesTheExchange() throws Exception {
+        send("stream-log:s", 0, 5);
+        List<Object> offered = new ArrayList<>();
+        start(routes -> {
+            routes.onException(IllegalStateException.class)
+                    .onWhen(exchange -> exchange.copy().isFailed())
+                    .maximumRedeliveries(2)
+                    .redeliveryDelay(0);
+            routes.from("direct:in").pollEnrich(NAMED, PATIENCE.toMillis(), (polling, polled) -> {
+                offered.add(polled.getMessage().getBody());
+                if (offered.size() < 3) {
+                    polling.setException(new IllegalStateException("not yet"));
+                }
+                return polling;
+            });
+        });
+
+        assertThat(failureOfSending("")).isNull();
+        assertThat(offered).containsExactly(0, 0, 0);
+    }
+
+    @Test
     void aPollInAFailureHandlerTakesTheNextMessage() throws Exception {
         send("stream-log:s", 0, 5);
         start(routes -> {

@@ -84,8 +84,8 @@ final class LastPoll implements SafeCopyProperty {
             // The aggregation may return its copy, whose properties then replace those of the polling exchange.
             return this;
         }
-        // A copy that follows the failure is no later step's. An onRedelivery processor may make one.
-        if (!hasCaughtSince()) {
+        // A copy that follows the failure is no later step's. An onWhen or onRedelivery may make one.
+        if (polling.getException() == null && !hasCaughtSince()) {
             copied = true;
         }
         return NONE;

@@ -24,7 +24,10 @@ public final class EmptyStreamNotices {
     /** A cluster is not asked, since the start would wait for it. */
     public void onRouteStart(DefaultStreamLog stream) {
         try {
-            if (stream.log().isRemote() || notices.get() >= MAX_NOTICES || stream.nextOffset() > 0) {
+            if (!LOG.isInfoEnabled()
+                    || stream.log().isRemote()
+                    || notices.get() >= MAX_NOTICES
+                    || stream.nextOffset() > 0) {
                 return;
             }
             notices.incrementAndGet();
