@@ -21,8 +21,8 @@
     <faults.excludedGroups>fuzz</faults.excludedGroups>
     <faults.skipMapped>false</faults.skipMapped>
     <faults.skipFile>false</faults.skipFile>
-    <!-- The short rounds mostly wait for timers and processes, so two JVMs shorten the second run. -->
-    <faults.fileForks>2</faults.fileForks>
+    <!-- The short rounds mostly wait for timers and processes, so two JVMs shorten them. -->
+    <faults.forks>2</faults.forks>
     <!-- The library logs every fault that these tests cause; -Dfaults.log=info shows that. -->
     <faults.log>off</faults.log>
   </properties>
@@ -82,6 +82,7 @@
       <plugin>
         <artifactId>maven-surefire-plugin</artifactId>
         <configuration>
+          <forkCount>${faults.forks}</forkCount>
           <excludedGroups>${faults.excludedGroups}</excludedGroups>
           <systemPropertyVariables>
             <faults.soak>${faults.soak}</faults.soak>
@@ -106,7 +107,6 @@
               <skip>${faults.skipFile}</skip>
               <!-- Without Chronicle's flags, so that nothing can be mapped. -->
               <argLine>-XX:TieredStopAtLevel=1 -XX:+UseSerialGC</argLine>
-              <forkCount>${faults.fileForks}</forkCount>
               <excludedGroups>fuzz,once</excludedGroups>
               <reportNameSuffix>io-file</reportNameSuffix>
               <systemPropertyVariables>
@@ -126,7 +126,7 @@
       <properties>
         <faults.soak>true</faults.soak>
         <faults.excludedGroups/>
-        <faults.fileForks>1</faults.fileForks>
+        <faults.forks>1</faults.forks>
       </properties>
       <dependencies>
         <dependency>

@@ -92,6 +92,7 @@ class HeapExhaustionTest {
     }
 
     /** In the smaller heap the record cannot be read; in the larger it can, but not be decoded. */
+    @Tag(Writers.ONCE)
     @ParameterizedTest
     @CsvSource({"48m, 1, 1", "96m, 1, 8", "96m, 8, 8"})
     void aMessageTooLargeForTheHeapHoldsThePositionUntilThereIsMore(String heap, int batchSize, int inFlight)

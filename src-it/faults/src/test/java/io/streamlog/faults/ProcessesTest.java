@@ -67,7 +67,7 @@ class ProcessesTest {
             Stores.consume(second.stream("orders").subscribe(SubscriptionOptions.named("billing")), 30);
             second.admin().trim("orders", Trim.maxMessages(30));
             second.admin().verify("orders", Progress.NONE);
-            second.admin().copy("orders", rig.folder(), Position.first(), Position.end(), Progress.NONE);
+            second.admin().copy("orders", rig.folderForCopies(), Position.first(), Position.end(), Progress.NONE);
         }
 
         assertThat(rig.app(Jvm.current(), "", data).ask("append orders 1"))
@@ -121,8 +121,8 @@ class ProcessesTest {
         Child app = rig.app(Jvm.unprivileged(), "segment-messages=10", data);
         assertThat(app.ask("append orders 35")).isEqualTo("end 35");
         app.finish();
-        Path second = rig.folder().resolve("second");
-        Path backup = rig.folder().resolve("backups/today");
+        Path second = rig.folderForCopies().resolve("second");
+        Path backup = rig.folderForCopies().resolve("backups/today");
         Files.delete(SegmentFolder.in(data.resolve("orders"), 10).summaryFile());
 
         try (StreamStore store = Stores.open("segment-messages=10", data, second)) {

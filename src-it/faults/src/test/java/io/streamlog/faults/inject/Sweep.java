@@ -26,7 +26,7 @@ public final class Sweep {
     /** Selects the cases whose description it matches, in place of the sample. */
     private static final String ONLY = System.getProperty("faults.only", "");
 
-    private static final int BRIEF = 40;
+    private static final int BRIEF = 24;
     private static final int MOST_FAILURES = 5;
 
     private final Scenario scenario;

@@ -32,6 +32,13 @@ public final class Rig implements BeforeEachCallback, AfterEachCallback {
         return folder;
     }
 
+    /** Returns a new folder for what a copy or a repair writes, which is plain under either writer. */
+    public Path folderForCopies() throws IOException {
+        Path folder = folder();
+        folders.remove(folder);
+        return folder;
+    }
+
     /** Returns a new folder that belongs to the account of {@link Jvm#unprivileged}. */
     public Path unprivilegedFolder() throws IOException {
         Path folder = folder();
