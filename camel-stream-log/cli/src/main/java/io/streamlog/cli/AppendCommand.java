@@ -103,6 +103,8 @@ final class AppendCommand extends StreamCommand {
         boolean created = isNew && appender.count() > 0;
         if (created) {
             page.say("Created the stream " + stream + "." + Suggestions.didYouMean(stream, existing));
+        }
+        if (created && console().terminals().err()) {
             missing.stream()
                     .filter(directory -> Files.exists(directory.resolve(stream)))
                     .forEach(this::warnOfNew);

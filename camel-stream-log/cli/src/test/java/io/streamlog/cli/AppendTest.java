@@ -174,15 +174,19 @@ class AppendTest extends CommandFixture {
     }
 
     @Test
-    void aNewDataDirectoryIsNamedOnStandardError() throws IOException {
+    void aNewDataDirectoryIsNamedOnlyOnATerminal() throws IOException {
+        String scripted = temp.resolve("scripted").toString();
+        assertThat(runWith("a", "append", "orders", "-d", scripted).err()).isEmpty();
+
+        terminals = new Console.Terminals(false, true, false);
         assertThat(unwrapped(runWith("a", "append", "orders").err()))
                 .contains("The stream is in " + data + ", a new data directory.");
-        assertThat(runWith("a", "append", "prices").err()).isEmpty();
+        assertThat(runWith("a", "append", "prices").err()).doesNotContain("data directory");
 
         Path other = temp.resolve("other");
         Result json = runWith("{\"body\":1}", "append", "orders", "--json", "-d", other + "/../other");
         assertThat(json.json()).containsEntry("/created", "true");
-        assertThat(json.err()).contains(other + ", a new data directory.");
+        assertThat(unwrapped(json.err())).contains(other + ", a new data directory.");
     }
 
     @Test
