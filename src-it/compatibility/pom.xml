@@ -17,9 +17,8 @@
   <properties>
     <maven.install.skip>true</maven.install.skip>
     <maven.deploy.skip>true</maven.deploy.skip>
-    <!-- -Dinvoker.skip saves a minute for the tests that do not run the application. -->
-    <invoker.skip>${skipTests}</invoker.skip>
-    <compatibility.excludedGroups>clone,old-chronicle</compatibility.excludedGroups>
+    <invoker.skip>true</invoker.skip>
+    <compatibility.excludedGroups>application,clone,old-chronicle</compatibility.excludedGroups>
   </properties>
 
   <!-- These, with what they need, are installed into the application's own local repository. -->
@@ -111,10 +110,11 @@
   </build>
 
   <profiles>
-    <!-- Also clones the last commit, builds and installs that, and runs on old versions of Chronicle. -->
+    <!-- Also builds and runs an application on each Camel, installs a clone of the last commit, and runs on old versions of Chronicle. -->
     <profile>
       <id>compatibility</id>
       <properties>
+        <invoker.skip>${skipTests}</invoker.skip>
         <compatibility.excludedGroups/>
       </properties>
     </profile>

@@ -7,6 +7,7 @@ import java.nio.file.Path;
 import java.util.List;
 import java.util.Optional;
 import java.util.jar.JarFile;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.condition.DisabledOnOs;
 import org.junit.jupiter.api.condition.OS;
 import org.junit.jupiter.api.io.TempDir;
@@ -15,6 +16,7 @@ import org.junit.jupiter.params.provider.MethodSource;
 
 /** The one installed jar, in the application that Invoker has built for each version of Camel. */
 @DisabledOnOs(value = OS.WINDOWS, disabledReason = "runs the shell script mvn")
+@Tag("application")
 class CamelVersionsIT {
     @TempDir
     Path directory;
