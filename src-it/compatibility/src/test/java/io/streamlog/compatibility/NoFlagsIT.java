@@ -9,6 +9,7 @@ import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.condition.EnabledOnOs;
 import org.junit.jupiter.api.condition.OS;
@@ -16,6 +17,7 @@ import org.junit.jupiter.api.io.TempDir;
 
 /** The application's project sets no JVM flag, so Invoker has run its kit test without any on this JDK. */
 @EnabledOnOs(value = OS.LINUX, disabledReason = "elsewhere the flags change nothing")
+@Tag("application")
 class NoFlagsIT {
     private static final String DENY = "--sun-misc-unsafe-memory-access=deny";
 
