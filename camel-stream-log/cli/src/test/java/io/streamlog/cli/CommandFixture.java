@@ -214,6 +214,22 @@ abstract class CommandFixture {
         }
     }
 
+    /** Returns a JVM that inherits what a shell command has changed, such as a limit. */
+    static ProcessBuilder javaAfter(String shellCommand, Class<?> main, String... args) {
+        ProcessBuilder builder = new ProcessBuilder(
+                "sh",
+                "-c",
+                shellCommand + " && exec \"$@\"",
+                "sh",
+                Path.of(System.getProperty("java.home"), "bin", "java").toString(),
+                "-XX:TieredStopAtLevel=1",
+                "-cp",
+                System.getProperty("java.class.path"),
+                main.getName());
+        builder.command().addAll(List.of(args));
+        return builder.redirectError(ProcessBuilder.Redirect.DISCARD);
+    }
+
     /** Returns text as it was before it was wrapped. */
     static String unwrapped(String text) {
         return text.replaceAll("\\s+", " ");

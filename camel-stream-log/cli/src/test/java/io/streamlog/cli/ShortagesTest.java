@@ -45,19 +45,8 @@ class ShortagesTest extends CommandFixture {
 
     @Test
     void listSaysThatTheApplicationIsOutOfDescriptors() throws Exception {
-        Process application = new ProcessBuilder(
-                        "sh",
-                        "-c",
-                        "ulimit -n 256 && exec \"$@\"",
-                        "sh",
-                        Path.of(System.getProperty("java.home"), "bin", "java").toString(),
-                        "-XX:TieredStopAtLevel=1",
-                        "-cp",
-                        System.getProperty("java.class.path"),
-                        Leak.class.getName(),
-                        data.toString())
-                .redirectError(ProcessBuilder.Redirect.DISCARD)
-                .start();
+        Process application =
+                javaAfter("ulimit -n 256", Leak.class, data.toString()).start();
         try {
             assertThat(application.inputReader().readLine()).isEqualTo("leaked");
 

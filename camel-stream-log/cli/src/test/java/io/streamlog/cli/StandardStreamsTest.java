@@ -5,7 +5,6 @@ import static org.awaitility.Awaitility.await;
 
 import io.streamlog.Message;
 import java.io.InputStream;
-import java.nio.file.Path;
 import java.time.Duration;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
@@ -19,19 +18,7 @@ class StandardStreamsTest extends CommandFixture {
     void aPipeThatAnotherProcessHasMadeNonBlockingGetsAllTheOutput() throws Exception {
         int size = 4 << 20;
         seed("orders", Message.of("x".repeat(size)));
-        ProcessBuilder builder = new ProcessBuilder(
-                        "sh",
-                        "-c",
-                        "dd if=/dev/null oflag=nonblock status=none && exec \"$@\"",
-                        "sh",
-                        Path.of(System.getProperty("java.home"), "bin", "java").toString(),
-                        "-XX:TieredStopAtLevel=1",
-                        "-cp",
-                        System.getProperty("java.class.path"),
-                        Main.class.getName(),
-                        "cat",
-                        "orders")
-                .redirectError(ProcessBuilder.Redirect.DISCARD);
+        ProcessBuilder builder = javaAfter("dd if=/dev/null oflag=nonblock status=none", Main.class, "cat", "orders");
         builder.environment().putAll(variables);
         Process cat = builder.start();
         try (InputStream out = cat.getInputStream()) {
