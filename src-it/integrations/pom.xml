@@ -12,7 +12,7 @@
 
   <artifactId>stream-log-integrations</artifactId>
   <name>stream-log integration tests</name>
-  <description>Tests against an embedded JMS broker, database and mail server, with encryption, and between two application processes.</description>
+  <description>Tests against an embedded JMS broker, database and mail server, with encryption, between two application processes, and with the command line.</description>
 
   <properties>
     <maven.install.skip>true</maven.install.skip>
@@ -24,6 +24,20 @@
       <artifactId>camel-stream-log-test</artifactId>
       <version>${project.version}</version>
       <scope>test</scope>
+    </dependency>
+    <!-- Only so that its runnable jar is built first. -->
+    <dependency>
+      <groupId>io.streamlog</groupId>
+      <artifactId>stream-log-cli</artifactId>
+      <version>${project.version}</version>
+      <type>pom</type>
+      <scope>test</scope>
+      <exclusions>
+        <exclusion>
+          <groupId>*</groupId>
+          <artifactId>*</artifactId>
+        </exclusion>
+      </exclusions>
     </dependency>
     <dependency>
       <groupId>org.apache.camel</groupId>
@@ -112,6 +126,22 @@
         <configuration>
           <skipIfEmpty>true</skipIfEmpty>
         </configuration>
+      </plugin>
+      <plugin>
+        <artifactId>maven-failsafe-plugin</artifactId>
+        <configuration>
+          <systemPropertyVariables>
+            <runnable.jar>${project.basedir}/../../camel-stream-log/cli/target/stream-log.jar</runnable.jar>
+          </systemPropertyVariables>
+        </configuration>
+        <executions>
+          <execution>
+            <goals>
+              <goal>integration-test</goal>
+              <goal>verify</goal>
+            </goals>
+          </execution>
+        </executions>
       </plugin>
     </plugins>
   </build>
