@@ -61,9 +61,7 @@ class RedeliveryTest extends RouteTestSupport {
 
         assertThat(failureOfSending(body)).isNull();
 
-        assertThat(stored("s"))
-                .map(message -> message.body() instanceof byte[] bytes ? new String(bytes, UTF_8) : message.body())
-                .containsExactlyElementsOf(expected);
+        assertThat(storedTexts("s")).containsExactlyElementsOf(expected);
     }
 
     static Stream<Arguments> bodiesThatFailHalfway() {
@@ -151,6 +149,70 @@ class RedeliveryTest extends RouteTestSupport {
 
         assertThat(failureOfSending("")).isNull();
         assertThat(stored("s")).map(StoredMessage::body).containsExactly(1);
+    }
+
+    static Stream<Object> streamAndReader() {
+        return Stream.of(stream("a"), new StringReader("a"));
+    }
+
+    @ParameterizedTest
+    @MethodSource("streamAndReader")
+    void aRouteThatIsRepeatedAsAWholeSendsTheSameContentAgain(Object body) throws Exception {
+        start(routes -> {
+            routes.errorHandler(routes.defaultErrorHandler()
+                    .maximumRedeliveries(1)
+                    .redeliveryDelay(0)
+                    .onRedelivery(exchange -> exchange.getMessage().setHeader(StreamLogConstants.KEY, "k")));
+            routes.from("direct:in").to("direct:whole");
+            routes.from("direct:whole")
+                    .errorHandler(routes.noErrorHandler())
+                    .to("stream-log:first")
+                    .to("stream-log:s?compact=true");
+        });
+
+        assertThat(failureOfSending(body)).isNull();
+        assertThat(storedTexts("s")).containsExactly("a");
+        assertThat(storedTexts("first")).containsExactly("a", "a");
+    }
+
+    @ParameterizedTest
+    @MethodSource("streamAndReader")
+    void theOriginalMessageOfARefusedSendIsDeadLetteredWithItsContent(Object body) throws Exception {
+        start(routes -> {
+            routes.errorHandler(routes.deadLetterChannel("stream-log:dead").useOriginalMessage());
+            routes.from("direct:in").to("stream-log:s?compact=true");
+        });
+
+        assertThat(failureOfSending(body)).isNull();
+        assertThat(storedTexts("dead")).containsExactly("a");
+    }
+
+    @Test
+    void aStreamThatOutlivesItsCloseIsReadAgain() throws Exception {
+        AtomicInteger next = new AtomicInteger('a');
+        // As an archive's stream does, which ends after each entry.
+        ByteArrayInputStream entries = new ByteArrayInputStream(new byte[1]) {
+            @Override
+            public synchronized void reset() {
+                buf[0] = (byte) next.getAndIncrement();
+                super.reset();
+            }
+        };
+        start(routes -> {
+            routes.errorHandler(
+                    routes.defaultErrorHandler().maximumRedeliveries(1).redeliveryDelay(0));
+            routes.from("direct:in")
+                    .process(RedeliveryTest::failUnlessRedelivered)
+                    .loop(2)
+                    .process(exchange -> {
+                        entries.reset();
+                        exchange.getMessage().setBody(entries);
+                    })
+                    .to("stream-log:s");
+        });
+
+        assertThat(failureOfSending("")).isNull();
+        assertThat(storedTexts("s")).containsExactly("a", "b");
     }
 
     @Test
@@ -255,6 +317,12 @@ class RedeliveryTest extends RouteTestSupport {
         if (exchange.getMessage().getHeader(Exchange.REDELIVERY_COUNTER) == null) {
             throw new IOException("another step, which is repeated too");
         }
+    }
+
+    private List<Object> storedTexts(String stream) {
+        return stored(stream).stream()
+                .map(message -> message.body() instanceof byte[] bytes ? new String(bytes, UTF_8) : message.body())
+                .toList();
     }
 
     private Exception failureOfSending(Object body) {

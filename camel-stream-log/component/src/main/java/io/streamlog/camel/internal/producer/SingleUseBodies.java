@@ -10,6 +10,7 @@ import java.io.Reader;
 import java.io.SequenceInputStream;
 import javax.xml.transform.stream.StreamSource;
 import org.apache.camel.Exchange;
+import org.apache.camel.ExchangePropertyKey;
 import org.apache.camel.Message;
 import org.jspecify.annotations.Nullable;
 
@@ -27,7 +28,22 @@ final class SingleUseBodies {
         throw new IllegalArgumentException(PARTLY_READ);
     };
 
-    private record Replaced(Object original, @Nullable Object replacement, int redeliveries) {
+    private record Replaced(
+            Object original,
+            @Nullable Object replacement,
+            int redeliveries,
+            @Nullable Object caught) {
+        /** The send closes these, so hardly any route refills one. */
+        boolean isStream() {
+            return original instanceof InputStream || original instanceof Reader;
+        }
+
+        /** Camel removes its counter before a dead letter channel, and a route that is repeated as a whole may too. */
+        @SuppressWarnings("ReferenceEquality")
+        boolean isPutBack(Exchange exchange) {
+            return Redeliveries.anySince(exchange, redeliveries) || (isStream() && caughtBy(exchange) != caught);
+        }
+
         // Camel can log an exchange's properties.
         @Override
         public String toString() {
@@ -90,7 +106,8 @@ final class SingleUseBodies {
     }
 
     /**
-     * Camel's error handler puts the original body back before it repeats a send. This replaces it again.
+     * Camel's error handler puts the original body back before it repeats a step, and for {@code useOriginalMessage}.
+     * This replaces it again.
      *
      * @return the original body, for {@link #rememberReplacement}
      */
@@ -100,7 +117,7 @@ final class SingleUseBodies {
         Object body = message.getBody();
         if (exchange.getProperty(PROPERTY) instanceof Replaced replaced
                 && replaced.original() == body
-                && Redeliveries.anySince(exchange, replaced.redeliveries())) {
+                && replaced.isPutBack(exchange)) {
             message.setBody(replaced.replacement());
         }
         return body;
@@ -110,13 +127,20 @@ final class SingleUseBodies {
     static void rememberReplacement(Exchange exchange, @Nullable Object original) {
         Object body = exchange.getMessage().getBody();
         if (original != null && body != original) {
-            exchange.setProperty(PROPERTY, new Replaced(original, body, Redeliveries.count(exchange)));
+            exchange.setProperty(
+                    PROPERTY, new Replaced(original, body, Redeliveries.count(exchange), caughtBy(exchange)));
         }
     }
 
-    /** Called once a send has succeeded, since the route may then refill the original and send it again. */
+    /** Called once a send has succeeded, since the route may then refill an {@code Iterable} and send it again. */
     static void forgetReplacement(Exchange exchange) {
-        exchange.removeProperty(PROPERTY);
+        if (exchange.getProperty(PROPERTY) instanceof Replaced replaced && !replaced.isStream()) {
+            exchange.removeProperty(PROPERTY);
+        }
+    }
+
+    private static @Nullable Object caughtBy(Exchange exchange) {
+        return exchange.getProperty(ExchangePropertyKey.EXCEPTION_CAUGHT);
     }
 
     @SuppressWarnings("InputStreamSlowMultibyteRead") // The first byte fails.
