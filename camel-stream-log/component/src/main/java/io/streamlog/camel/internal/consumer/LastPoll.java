@@ -12,7 +12,7 @@ import org.jspecify.annotations.Nullable;
 /**
  * The message that an exchange has polled last. If the aggregation of a {@code pollEnrich} fails, Camel's error handler
  * repeats the poll too. That must get the same message, which would otherwise be acknowledged with the exchange although
- * the route never saw it.
+ * the route never saw it. {@link RoutePolls} does the same for a route that is repeated as a whole.
  */
 final class LastPoll implements SafeCopyProperty {
     private static final String PROPERTY = "CamelStreamLogLastPoll";
@@ -49,6 +49,10 @@ final class LastPoll implements SafeCopyProperty {
         received.getExchangeExtension().addOnCompletion(NOT_AGGREGATED);
         polling.getExchangeExtension()
                 .setSafeCopyProperty(PROPERTY, new LastPoll(session, delivery, polling, received));
+    }
+
+    static void forget(Exchange polling) {
+        polling.getExchangeExtension().setSafeCopyProperty(PROPERTY, NONE);
     }
 
     /** Returns the delivery that this poll repeats, or null if it is to take the next. */

@@ -60,7 +60,7 @@ public final class StreamLogPollingConsumer extends PollingConsumerSupport imple
     @Override
     public @Nullable Exchange receive(@Nullable Exchange polling, long timeout) {
         ConsumerSession session = shared.get(mapper);
-        Delivery repeated = polling == null ? null : LastPoll.repeatedBy(polling, session);
+        Delivery repeated = polling == null ? null : repeatedBy(polling, session);
         Delivery delivery = repeated != null
                 ? repeated
                 : take(session, polling, TimeUnit.MILLISECONDS.toNanos(Math.max(0, timeout)));
@@ -78,6 +78,9 @@ public final class StreamLogPollingConsumer extends PollingConsumerSupport imple
             if (repeated == null) {
                 // Not left to pollEnrich, which hands completions over only if the aggregation succeeds.
                 settleWith(routed, polling != null, session, delivery);
+                if (polling != null) {
+                    RoutePolls.add(polling, session, delivery);
+                }
             }
             return received;
         } catch (RuntimeException | Error e) {
@@ -89,6 +92,11 @@ public final class StreamLogPollingConsumer extends PollingConsumerSupport imple
             }
             throw e;
         }
+    }
+
+    private static @Nullable Delivery repeatedBy(Exchange polling, ConsumerSession session) {
+        Delivery last = LastPoll.repeatedBy(polling, session);
+        return last != null ? last : RoutePolls.takeRepeated(polling, session);
     }
 
     /** Camel's cache may evict and stop this consumer before a polling exchange is done, which must not void the ack. */
