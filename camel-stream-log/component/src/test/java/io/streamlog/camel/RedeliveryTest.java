@@ -187,8 +187,9 @@ class RedeliveryTest extends RouteTestSupport {
         assertThat(storedTexts("dead")).containsExactly("a");
     }
 
-    @Test
-    void aStreamThatOutlivesItsCloseIsReadAgain() throws Exception {
+    @ParameterizedTest
+    @ValueSource(booleans = {false, true})
+    void aStreamThatOutlivesItsCloseIsReadAgain(boolean failsInBetween) throws Exception {
         AtomicInteger next = new AtomicInteger('a');
         // As an archive's stream does, which ends after each entry.
         ByteArrayInputStream entries = new ByteArrayInputStream(new byte[1]) {
@@ -208,7 +209,15 @@ class RedeliveryTest extends RouteTestSupport {
                         entries.reset();
                         exchange.getMessage().setBody(entries);
                     })
-                    .to("stream-log:s");
+                    .to("stream-log:s")
+                    .doTry()
+                    .process(exchange -> {
+                        if (failsInBetween) {
+                            throw new IOException("caught");
+                        }
+                    })
+                    .doCatch(IOException.class)
+                    .process(exchange -> {});
         });
 
         assertThat(failureOfSending("")).isNull();

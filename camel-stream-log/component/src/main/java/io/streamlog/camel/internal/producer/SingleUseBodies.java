@@ -5,6 +5,7 @@ import java.io.ByteArrayInputStream;
 import java.io.Closeable;
 import java.io.IOException;
 import java.io.InputStream;
+import java.io.PushbackInputStream;
 import java.io.PushbackReader;
 import java.io.Reader;
 import java.io.SequenceInputStream;
@@ -118,9 +119,27 @@ final class SingleUseBodies {
         if (exchange.getProperty(PROPERTY) instanceof Replaced replaced
                 && replaced.original() == body
                 && replaced.isPutBack(exchange)) {
-            message.setBody(replaced.replacement());
+            message.setBody(
+                    body instanceof InputStream stream && replaced.replacement() instanceof byte[] content
+                            ? refilledOr(stream, content)
+                            : replaced.replacement());
         }
         return body;
+    }
+
+    /** A stream that was read to its end and has more, like an archive's at its next entry, was not put back. */
+    private static Object refilledOr(InputStream stream, byte[] content) {
+        try {
+            int next = stream.read();
+            if (next < 0) {
+                return content;
+            }
+            PushbackInputStream refilled = new PushbackInputStream(stream);
+            refilled.unread(next);
+            return refilled;
+        } catch (IOException | RuntimeException closed) {
+            return content;
+        }
     }
 
     @SuppressWarnings("ReferenceEquality")
