@@ -5,6 +5,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Queue;
+import java.util.concurrent.ConcurrentLinkedQueue;
 import org.apache.camel.AggregationStrategy;
 import org.apache.camel.Processor;
 import org.apache.camel.builder.RouteBuilder;
@@ -166,6 +168,67 @@ class RepeatedRouteTest extends RouteTestSupport {
         run();
 
         assertThat(seen).containsExactly(0, 1, 2);
+    }
+
+    @Test
+    void parallelPartsThatShareAUnitOfWorkCanAllPoll() throws Exception {
+        int parts = 900;
+        int rounds = 10;
+        int total = rounds * (parts + 1);
+        template.sendBody("stream-log:many?batch=true", numbers(0, total));
+        Queue<Object> polled = new ConcurrentLinkedQueue<>();
+        start(routes -> {
+            routes.from("direct:in")
+                    .to("direct:take")
+                    .split(routes.constant(numbers(0, parts)))
+                    .parallelProcessing()
+                    .shareUnitOfWork()
+                    .pollEnrich("stream-log:many?consumer-name=c", TIMEOUT)
+                    .process(exchange -> polled.add(exchange.getMessage().getBody()));
+            routes.from("direct:take")
+                    .pollEnrich("stream-log:many?consumer-name=c", TIMEOUT)
+                    .process(exchange -> polled.add(exchange.getMessage().getBody()));
+        });
+
+        for (int round = 0; round < rounds; round++) {
+            run();
+        }
+
+        assertThat(polled).hasSize(total).doesNotHaveDuplicates();
+        assertThat(position("many", "c")).isEqualTo(total);
+    }
+
+    @Test
+    void aParallelPartThatSharesAUnitOfWorkGetsItsOwnMessageAgain() throws Exception {
+        Queue<String> polled = new ConcurrentLinkedQueue<>();
+        Processor once = failing(1);
+        start(routes -> {
+            caller(routes)
+                    .split(routes.constant(List.of("a", "b")))
+                    .parallelProcessing()
+                    .shareUnitOfWork()
+                    .setProperty("part", routes.body())
+                    .process(exchange -> {
+                        if (exchange.getProperty("part").equals("b")) {
+                            eventually(() -> assertThat(polled).hasSize(1));
+                        }
+                    })
+                    .to("direct:whole");
+            whole(routes).pollEnrich(NAMED, TIMEOUT).process(exchange -> {
+                String part = exchange.getProperty("part", String.class);
+                polled.add(part + exchange.getMessage().getBody());
+                if (part.equals("a")) {
+                    eventually(() -> assertThat(polled).hasSizeGreaterThan(1));
+                    once.process(exchange);
+                } else {
+                    eventually(() -> assertThat(polled).hasSize(3));
+                }
+            });
+        });
+
+        run();
+
+        assertThat(polled).containsExactly("a0", "b1", "a0");
     }
 
     private void run() {

@@ -42,18 +42,23 @@ final class RoutePolls extends SynchronizationAdapter implements SafeCopyPropert
     }
 
     private final List<Poll> polls = new ArrayList<>();
+
+    /** Parts that share a unit of work may run in parallel, and each is told of the routes of all. */
+    private final String exchangeId;
+
     private @Nullable UnitOfWork work;
     private int depth;
     private int redeliveriesAtReturn;
 
-    private RoutePolls(@Nullable UnitOfWork work) {
-        this.work = work;
+    private RoutePolls(Exchange polling) {
+        this.exchangeId = polling.getExchangeId();
+        this.work = polling.getUnitOfWork();
     }
 
     static void add(Exchange polling, ConsumerSession session, Delivery delivery) {
         RoutePolls own = of(polling);
         if (own == null) {
-            own = new RoutePolls(polling.getUnitOfWork());
+            own = new RoutePolls(polling);
             polling.getExchangeExtension().addOnCompletion(own);
             polling.getExchangeExtension().setSafeCopyProperty(PROPERTY, own);
         }
@@ -76,14 +81,21 @@ final class RoutePolls extends SynchronizationAdapter implements SafeCopyPropert
         return null;
     }
 
-    /** A copy with a unit of work of its own, such as a part of a split, settles its polls itself. */
+    /** A copy with an id or a unit of work of its own, such as a part of a split, has polls of its own. */
     private static @Nullable RoutePolls of(Exchange polling) {
         RoutePolls found = polling.getExchangeExtension().getSafeCopyProperty(PROPERTY, RoutePolls.class);
-        return found != null && found.work != null && found.work.equals(polling.getUnitOfWork()) ? found : null;
+        return found != null && found.belongsTo(polling) ? found : null;
+    }
+
+    private boolean belongsTo(Exchange exchange) {
+        return exchangeId.equals(exchange.getExchangeId()) && work != null && work.equals(exchange.getUnitOfWork());
     }
 
     @Override
     public void onAfterRoute(Route route, Exchange exchange) {
+        if (!belongsTo(exchange)) {
+            return;
+        }
         depth--;
         redeliveriesAtReturn = Redeliveries.count(exchange);
         for (Poll poll : polls) {
@@ -99,6 +111,9 @@ final class RoutePolls extends SynchronizationAdapter implements SafeCopyPropert
     /** The counter is compared between the two calls, since a poll or any other step of the route may remove it. */
     @Override
     public void onBeforeRoute(Route route, Exchange exchange) {
+        if (!belongsTo(exchange)) {
+            return;
+        }
         depth++;
         for (Poll poll : polls) {
             if (poll.state != State.ROUTE_FAILED) {
