@@ -3,6 +3,7 @@ package io.streamlog.camel;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import java.io.IOException;
+import java.lang.ref.WeakReference;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Queue;
@@ -168,6 +169,49 @@ class RepeatedRouteTest extends RouteTestSupport {
         run();
 
         assertThat(seen).containsExactly(0, 1, 2);
+    }
+
+    @Test
+    void theMessageIsRepeatedAlthoughAQueueHasAcknowledgedIt() throws Exception {
+        start(routes -> {
+            caller(routes).to("direct:whole");
+            whole(routes)
+                    .pollEnrich(NAMED, TIMEOUT)
+                    .process(see)
+                    .to("seda:work")
+                    .process(exchange -> awaitPosition("s", "c", 1))
+                    .process(failing(1));
+            routes.from("seda:work").process(exchange -> {});
+        });
+
+        run();
+
+        assertThat(seen).containsExactly(0, 0);
+    }
+
+    @Test
+    void aLoopThatFeedsAQueueDoesNotKeepWhatThatHasAcknowledged() throws Exception {
+        for (int number = 0; number < 10; number++) {
+            template.sendBody("stream-log:texts", "text " + number);
+        }
+        List<WeakReference<Object>> bodies = new ArrayList<>();
+        start(routes -> {
+            routes.from("direct:in")
+                    .loop(10)
+                    .pollEnrich("stream-log:texts?consumer-name=c", TIMEOUT)
+                    .process(exchange ->
+                            bodies.add(new WeakReference<>(exchange.getMessage().getBody())))
+                    .to("seda:work")
+                    .process(exchange -> awaitPosition("texts", "c", bodies.size()))
+                    .end()
+                    .process(exchange -> eventually(() -> {
+                        System.gc();
+                        assertThat(bodies.subList(0, 5)).allMatch(body -> body.refersTo(null));
+                    }));
+            routes.from("seda:work").process(exchange -> {});
+        });
+
+        run();
     }
 
     @Test

@@ -26,10 +26,13 @@ final class RoutePolls extends SynchronizationAdapter implements SafeCopyPropert
         TO_REPEAT
     }
 
-    private static final class Poll {
+    private static final class Poll extends SynchronizationAdapter {
         final ConsumerSession session;
         final Delivery delivery;
         State state = State.TAKEN;
+
+        /** Set before the exchange is done if that has handed its completions over, as to a {@code seda} queue. */
+        volatile boolean settled;
 
         /** That of the innermost route that was running at the poll and still is. */
         int depth;
@@ -38,6 +41,11 @@ final class RoutePolls extends SynchronizationAdapter implements SafeCopyPropert
             this.session = session;
             this.delivery = delivery;
             this.depth = depth;
+        }
+
+        @Override
+        public void onDone(Exchange exchange) {
+            settled = true;
         }
     }
 
@@ -62,7 +70,11 @@ final class RoutePolls extends SynchronizationAdapter implements SafeCopyPropert
             polling.getExchangeExtension().addOnCompletion(own);
             polling.getExchangeExtension().setSafeCopyProperty(PROPERTY, own);
         }
-        own.polls.add(new Poll(session, delivery, own.depth));
+        // Settled messages no longer count for max-in-flight, so a loop would keep any number of them.
+        own.polls.removeIf(earlier -> earlier.settled && earlier.state == State.TAKEN);
+        Poll poll = new Poll(session, delivery, own.depth);
+        polling.getExchangeExtension().addOnCompletion(poll);
+        own.polls.add(poll);
     }
 
     /** Returns the oldest delivery that is still to be repeated, which then no longer is, or null. */
