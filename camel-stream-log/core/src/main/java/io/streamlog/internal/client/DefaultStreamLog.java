@@ -89,8 +89,9 @@ public record DefaultStreamLog(DefaultStreamStore store, Log log) implements Str
     /** Returns a writer for a short use, which {@link io.streamlog.internal.engine.Appender#release} ends. */
     public StreamWriter borrowWriter(Object user) {
         requireWritable();
+        StreamWriter writer = new DefaultStreamWriter(log);
         log.appender().retain(user);
-        return new DefaultStreamWriter(log);
+        return writer;
     }
 
     private void requireWritable() {

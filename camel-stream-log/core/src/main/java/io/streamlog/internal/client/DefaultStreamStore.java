@@ -155,18 +155,24 @@ public final class DefaultStreamStore implements StreamStore {
     Subscription openSubscription(Log log, SubscriptionOptions options) {
         DefaultSubscription subscription =
                 new DefaultSubscription(log, logs::get, options, context.clock(), this::onClosed);
-        if (options.consumerName().isPresent()) {
-            failed.remove(log.name(), options.consumerName().get());
-        }
-        subscriptions.put(subscription, log);
-        if (context.isClosed()) {
+        try {
+            if (options.consumerName().isPresent()) {
+                failed.remove(log.name(), options.consumerName().get());
+            }
+            subscriptions.put(subscription, log);
+            if (context.isClosed()) {
+                subscription.close();
+            }
+            subscription.start();
+            if (options.consumerName().isPresent() || options.deadLetter().isPresent()) {
+                onHold(log);
+            }
+            return subscription;
+        } catch (RuntimeException | Error e) {
+            // The caller gets nothing to close, so the name would stay taken.
             subscription.close();
+            throw e;
         }
-        subscription.start();
-        if (options.consumerName().isPresent() || options.deadLetter().isPresent()) {
-            onHold(log);
-        }
-        return subscription;
     }
 
     /** Has this store's subscriptions to a stream look for redriven messages now. */

@@ -56,22 +56,17 @@ public final class DefaultSubscription implements Subscription {
         return consumerName;
     }
 
-    /** Takes the consumer name if it is free. If this throws, the subscription is closed. */
+    /** Takes the consumer name if it is free. If this throws, the caller must close the subscription. */
     public void start() {
+        lock.lock();
         try {
-            lock.lock();
-            try {
-                if (!closed) {
-                    coordinator.open();
-                }
-            } catch (StreamLogException e) {
-                coordinator.onFailure(e);
-            } finally {
-                lock.unlock();
+            if (!closed) {
+                coordinator.open();
             }
-        } catch (RuntimeException | Error e) {
-            close();
-            throw e;
+        } catch (StreamLogException e) {
+            coordinator.onFailure(e);
+        } finally {
+            lock.unlock();
         }
     }
 
