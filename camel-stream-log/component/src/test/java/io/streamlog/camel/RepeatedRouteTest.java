@@ -11,9 +11,12 @@ import java.util.concurrent.ConcurrentLinkedQueue;
 import org.apache.camel.AggregationStrategy;
 import org.apache.camel.Processor;
 import org.apache.camel.builder.RouteBuilder;
+import org.apache.camel.model.ProcessorDefinition;
 import org.apache.camel.model.RouteDefinition;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** The error handler of a calling route repeats all of a route that has none, and so its polls. */
 class RepeatedRouteTest extends RouteTestSupport {
@@ -189,16 +192,19 @@ class RepeatedRouteTest extends RouteTestSupport {
         assertThat(seen).containsExactly(0, 0);
     }
 
-    @Test
-    void aLoopThatFeedsAQueueDoesNotKeepWhatThatHasAcknowledged() throws Exception {
+    @ParameterizedTest
+    @ValueSource(booleans = {false, true})
+    void aLoopOrSplitThatFeedsAQueueDoesNotKeepWhatThatHasAcknowledged(boolean split) throws Exception {
         for (int number = 0; number < 10; number++) {
             template.sendBody("stream-log:texts", "text " + number);
         }
         List<WeakReference<Object>> bodies = new ArrayList<>();
         start(routes -> {
-            routes.from("direct:in")
-                    .loop(10)
-                    .pollEnrich("stream-log:texts?consumer-name=c", TIMEOUT)
+            RouteDefinition route = routes.from("direct:in");
+            ProcessorDefinition<?> each = split
+                    ? route.split(routes.constant(numbers(0, 10))).streaming().shareUnitOfWork()
+                    : route.loop(10);
+            each.pollEnrich("stream-log:texts?consumer-name=c", TIMEOUT)
                     .process(exchange ->
                             bodies.add(new WeakReference<>(exchange.getMessage().getBody())))
                     .to("seda:work")

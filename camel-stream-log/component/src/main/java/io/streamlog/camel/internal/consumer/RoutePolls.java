@@ -5,6 +5,7 @@ import io.streamlog.camel.internal.streams.Redeliveries;
 import java.util.ArrayList;
 import java.util.List;
 import org.apache.camel.Exchange;
+import org.apache.camel.ExchangePropertyKey;
 import org.apache.camel.Route;
 import org.apache.camel.SafeCopyProperty;
 import org.apache.camel.spi.SynchronizationRouteAware;
@@ -49,17 +50,21 @@ final class RoutePolls extends SynchronizationAdapter implements SafeCopyPropert
         }
     }
 
-    private final List<Poll> polls = new ArrayList<>();
-
     /** Parts that share a unit of work may run in parallel, and each is told of the routes of all. */
     private final String exchangeId;
 
-    private @Nullable UnitOfWork work;
+    private final boolean isCopy;
+
+    // Volatile, since a queue's thread resets these after a handover.
+    private volatile List<Poll> polls = new ArrayList<>();
+    private volatile @Nullable UnitOfWork work;
+
     private int depth;
     private int redeliveriesAtReturn;
 
     private RoutePolls(Exchange polling) {
         this.exchangeId = polling.getExchangeId();
+        this.isCopy = polling.getProperty(ExchangePropertyKey.CORRELATION_ID) != null;
         this.work = polling.getUnitOfWork();
     }
 
@@ -100,7 +105,8 @@ final class RoutePolls extends SynchronizationAdapter implements SafeCopyPropert
     }
 
     private boolean belongsTo(Exchange exchange) {
-        return exchangeId.equals(exchange.getExchangeId()) && work != null && work.equals(exchange.getUnitOfWork());
+        UnitOfWork own = work;
+        return exchangeId.equals(exchange.getExchangeId()) && own != null && own.equals(exchange.getUnitOfWork());
     }
 
     @Override
@@ -148,15 +154,16 @@ final class RoutePolls extends SynchronizationAdapter implements SafeCopyPropert
         return this;
     }
 
+    /** Each part of a split that shares its unit of work would otherwise leave its messages there until the last. */
     @Override
     public boolean allowHandover() {
-        return false;
+        return isCopy;
     }
 
     /** Copies of the exchange may live on, and must not keep its messages on the heap. */
     @Override
     public void onDone(Exchange exchange) {
-        polls.clear();
+        polls = new ArrayList<>();
         work = null;
     }
 

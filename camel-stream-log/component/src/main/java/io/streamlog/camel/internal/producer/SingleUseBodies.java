@@ -129,12 +129,12 @@ final class SingleUseBodies {
 
     /** A stream that was read to its end and has more, like an archive's at its next entry, was not put back. */
     private static Object refilledOr(InputStream stream, byte[] content) {
+        PushbackInputStream refilled = new PushbackInputStream(stream);
         try {
-            int next = stream.read();
+            int next = refilled.read();
             if (next < 0) {
                 return content;
             }
-            PushbackInputStream refilled = new PushbackInputStream(stream);
             refilled.unread(next);
             return refilled;
         } catch (IOException | RuntimeException closed) {
