@@ -18,6 +18,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.SortedMap;
+import org.jspecify.annotations.Nullable;
 
 /**
  * A stream at one moment, from its writer's memory if that is in this JVM and otherwise from the disk.
@@ -40,18 +41,26 @@ record LogSnapshot(
     static LogSnapshot of(StreamFolder stream) throws IOException {
         StreamState state = stream.readState();
         SortedMap<String, Long> consumers = new PositionFiles(stream).offsets(state);
-        LogWriter writer = LocalLog.writerOf(stream);
-        SegmentList live = writer == null ? null : writer.segments();
+        SegmentList live = liveSegments(stream);
         if (live != null) {
             return new LogSnapshot(stream, state, live.segments(), live.lastIsOpen(), live.nextOffset(), consumers);
         }
         LogScan scan = LogScan.of(stream, state);
+        if (liveSegments(stream) != null) {
+            // A writer that has opened meanwhile may have written more than it has published to readers.
+            return of(stream);
+        }
         List<LogScan.Segment> scanned = scan.segments();
         boolean lastIsOpen =
                 !scanned.isEmpty() && !scanned.get(scanned.size() - 1).sealed();
         List<SegmentMetadata> segments =
                 scanned.stream().map(LogScan.Segment::metadata).toList();
         return new LogSnapshot(stream, state, segments, lastIsOpen, scan.nextOffset(), consumers);
+    }
+
+    private static @Nullable SegmentList liveSegments(StreamFolder stream) {
+        LogWriter writer = LocalLog.writerOf(stream);
+        return writer == null ? null : writer.segments();
     }
 
     long firstOffset() {

@@ -106,6 +106,28 @@ class OffsetResolverTest extends StoreFixture {
     }
 
     @Test
+    void describeTakesTheEndFromAWriterThatOpenedDuringItsScan(@TempDir Path crashed) throws IOException {
+        append(open("io=file&sync-interval=1h&segment-messages=1").stream("orders"), 2);
+        snapshot(directory.resolve("orders"), crashed);
+        Path stream = crashed.resolve("orders").toRealPath();
+        StreamStore store = open(builder("io=file&segment-messages=1", crashed));
+        Disk.observe(new Disk.Observer() {
+            @Override
+            public void before(Disk.Step step, Path path) {}
+
+            @Override
+            public void afterListing(Path folder) {
+                if (folder.equals(stream)) {
+                    Disk.observe(null);
+                    store.stream("orders").writer().append(Message.of("third"));
+                }
+            }
+        });
+
+        assertThat(store.admin().describe("orders").nextOffset()).isEqualTo(3);
+    }
+
+    @Test
     void theEndIncludesWhatFollowsASegmentThatWasFlushedAndRewrittenMeanwhile(@TempDir Path other) throws IOException {
         StreamStore store = open("compact=true&sync-interval=1h&tombstone-age=1s");
         StreamWriter writer = store.stream("orders").writer();
