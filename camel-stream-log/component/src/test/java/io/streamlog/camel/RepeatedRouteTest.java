@@ -11,7 +11,6 @@ import java.util.concurrent.ConcurrentLinkedQueue;
 import org.apache.camel.AggregationStrategy;
 import org.apache.camel.Processor;
 import org.apache.camel.builder.RouteBuilder;
-import org.apache.camel.model.ProcessorDefinition;
 import org.apache.camel.model.RouteDefinition;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
@@ -174,10 +173,12 @@ class RepeatedRouteTest extends RouteTestSupport {
         assertThat(seen).containsExactly(0, 1, 2);
     }
 
-    @Test
-    void theMessageIsRepeatedAlthoughAQueueHasAcknowledgedIt() throws Exception {
+    @ParameterizedTest
+    @ValueSource(strings = {"direct:call", "seda:call?waitForTaskToComplete=Always"})
+    void theMessageIsRepeatedAlthoughAQueueHasAcknowledgedIt(String call) throws Exception {
         start(routes -> {
-            caller(routes).to("direct:whole");
+            caller(routes).to(call);
+            routes.from(call).to("direct:whole");
             whole(routes)
                     .pollEnrich(NAMED, TIMEOUT)
                     .process(see)
@@ -192,19 +193,16 @@ class RepeatedRouteTest extends RouteTestSupport {
         assertThat(seen).containsExactly(0, 0);
     }
 
-    @ParameterizedTest
-    @ValueSource(booleans = {false, true})
-    void aLoopOrSplitThatFeedsAQueueDoesNotKeepWhatThatHasAcknowledged(boolean split) throws Exception {
+    @Test
+    void aLoopThatFeedsAQueueDoesNotKeepWhatThatHasAcknowledged() throws Exception {
         for (int number = 0; number < 10; number++) {
             template.sendBody("stream-log:texts", "text " + number);
         }
         List<WeakReference<Object>> bodies = new ArrayList<>();
         start(routes -> {
-            RouteDefinition route = routes.from("direct:in");
-            ProcessorDefinition<?> each = split
-                    ? route.split(routes.constant(numbers(0, 10))).streaming().shareUnitOfWork()
-                    : route.loop(10);
-            each.pollEnrich("stream-log:texts?consumer-name=c", TIMEOUT)
+            routes.from("direct:in")
+                    .loop(10)
+                    .pollEnrich("stream-log:texts?consumer-name=c", TIMEOUT)
                     .process(exchange ->
                             bodies.add(new WeakReference<>(exchange.getMessage().getBody())))
                     .to("seda:work")

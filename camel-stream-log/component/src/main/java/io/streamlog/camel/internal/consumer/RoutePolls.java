@@ -5,7 +5,6 @@ import io.streamlog.camel.internal.streams.Redeliveries;
 import java.util.ArrayList;
 import java.util.List;
 import org.apache.camel.Exchange;
-import org.apache.camel.ExchangePropertyKey;
 import org.apache.camel.Route;
 import org.apache.camel.SafeCopyProperty;
 import org.apache.camel.spi.SynchronizationRouteAware;
@@ -50,21 +49,17 @@ final class RoutePolls extends SynchronizationAdapter implements SafeCopyPropert
         }
     }
 
+    private final List<Poll> polls = new ArrayList<>();
+
     /** Parts that share a unit of work may run in parallel, and each is told of the routes of all. */
     private final String exchangeId;
 
-    private final boolean isCopy;
-
-    // Volatile, since a queue's thread resets these after a handover.
-    private volatile List<Poll> polls = new ArrayList<>();
-    private volatile @Nullable UnitOfWork work;
-
+    private @Nullable UnitOfWork work;
     private int depth;
     private int redeliveriesAtReturn;
 
     private RoutePolls(Exchange polling) {
         this.exchangeId = polling.getExchangeId();
-        this.isCopy = polling.getProperty(ExchangePropertyKey.CORRELATION_ID) != null;
         this.work = polling.getUnitOfWork();
     }
 
@@ -105,8 +100,7 @@ final class RoutePolls extends SynchronizationAdapter implements SafeCopyPropert
     }
 
     private boolean belongsTo(Exchange exchange) {
-        UnitOfWork own = work;
-        return exchangeId.equals(exchange.getExchangeId()) && own != null && own.equals(exchange.getUnitOfWork());
+        return exchangeId.equals(exchange.getExchangeId()) && work != null && work.equals(exchange.getUnitOfWork());
     }
 
     @Override
@@ -154,16 +148,15 @@ final class RoutePolls extends SynchronizationAdapter implements SafeCopyPropert
         return this;
     }
 
-    /** Each part of a split that shares its unit of work would otherwise leave its messages there until the last. */
     @Override
     public boolean allowHandover() {
-        return isCopy;
+        return false;
     }
 
     /** Copies of the exchange may live on, and must not keep its messages on the heap. */
     @Override
     public void onDone(Exchange exchange) {
-        polls = new ArrayList<>();
+        polls.clear();
         work = null;
     }
 
