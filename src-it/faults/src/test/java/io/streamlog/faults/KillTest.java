@@ -87,9 +87,10 @@ class KillTest {
             store.admin().move(Victim.STREAM, directories[0], Progress.NONE);
         }
         check(directories);
+        // A killed process leaves its control socket, until another application listens in that directory.
         assertThat(Folders.names(directories[1]))
                 .as("what the moves left")
-                .allMatch(name -> name.startsWith(".stream-log"));
+                .allMatch(name -> name.startsWith(".stream-log") || name.startsWith(".control-"));
         Rounds.report(
                 alternates ? Writers.ALTERNATING : Writers.option(Writers.CURRENT),
                 kills + " kills, " + label + ": " + counts + ", " + ledger.end() + " messages, slowest start "
