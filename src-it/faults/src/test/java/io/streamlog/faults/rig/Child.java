@@ -125,7 +125,10 @@ public final class Child implements AutoCloseable {
 
     @Override
     public void close() throws IOException {
-        process.destroyForcibly().onExit().join();
+        // onExit() waits on the pid, which something else may have been given since the process ended.
+        if (process.isAlive()) {
+            process.destroyForcibly().onExit().join();
+        }
         Files.deleteIfExists(log);
     }
 
