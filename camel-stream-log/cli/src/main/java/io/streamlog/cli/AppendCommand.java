@@ -1,13 +1,13 @@
 package io.streamlog.cli;
 
 import io.streamlog.BrokerUnavailableException;
-import io.streamlog.DiskFailedException;
 import io.streamlog.Message;
 import io.streamlog.Progress;
 import io.streamlog.StreamLogException;
 import io.streamlog.StreamSettings;
 import io.streamlog.StreamStore;
 import io.streamlog.internal.control.InDoubtException;
+import io.streamlog.internal.disk.fs.DiskErrors;
 import io.streamlog.internal.json.BadLineException;
 import io.streamlog.internal.json.JsonInput;
 import io.streamlog.internal.json.LineReader;
@@ -159,7 +159,7 @@ final class AppendCommand extends StreamCommand {
             String which = e instanceof InDoubtException && failed.size() > 1
                     ? "Lines " + failed.get(0) + " to " + failed.get(failed.size() - 1)
                     : "Line " + failedLine(lines, appender);
-            boolean inDoubt = e instanceof DiskFailedException
+            boolean inDoubt = DiskErrors.mayBeStored(e)
                     || e instanceof InDoubtException
                     || (e instanceof BrokerUnavailableException outage && outage.mayBeStored());
             String outcome = inDoubt ? " may not have been appended. " : " was not appended. ";

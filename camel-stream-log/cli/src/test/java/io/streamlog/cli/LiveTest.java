@@ -12,6 +12,7 @@ import io.streamlog.StreamSettings;
 import io.streamlog.StreamStore;
 import io.streamlog.internal.control.Application;
 import io.streamlog.internal.control.Sender;
+import io.streamlog.internal.disk.fs.Disk;
 import java.io.ByteArrayInputStream;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
@@ -32,6 +33,7 @@ import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.concurrent.Future;
 import java.util.concurrent.FutureTask;
+import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
@@ -236,6 +238,27 @@ class LiveTest extends CommandFixture {
             assertThat(append.get().failed(130)).contains("Stopped before line 11. Appended 10 messages");
             assertThat(bodies("orders")).hasSize(10);
         }
+    }
+
+    @Test
+    void aLineWhoseFlushFindsNoRoomIsInDoubt() {
+        try (StreamStore application = StreamStore.open(data)) {
+            StreamLog orders = application.stream("orders");
+            orders.configure(StreamSettings.defaults().with("sync", "always").with("sync-interval", "1h"));
+            orders.writer().append(Message.of("old"));
+            AtomicBoolean full = new AtomicBoolean(true);
+            Disk.observe((step, path) -> {
+                if (step == Disk.Step.FORCE && orders.nextOffset() == 3 && full.getAndSet(false)) {
+                    throw new IOException("No space left on device");
+                }
+            });
+
+            assertThat(runWith("one\ntwo\nthree\n", "append", "orders").failed(1))
+                    .contains("Line 2 may not have been appended", "No space left", "Appended 1 message");
+        } finally {
+            Disk.observe(null);
+        }
+        assertThat(bodies("orders")).containsExactly("old", "one", "two");
     }
 
     @Test

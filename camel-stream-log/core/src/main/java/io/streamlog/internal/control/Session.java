@@ -6,6 +6,7 @@ import io.streamlog.StreamFullException;
 import io.streamlog.StreamLockedException;
 import io.streamlog.StreamLogException;
 import io.streamlog.internal.concurrent.Scheduler;
+import io.streamlog.internal.disk.fs.DiskErrors;
 import java.io.IOException;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Consumer;
@@ -127,7 +128,8 @@ final class Session implements Progress {
             LOG.info("The command line's '{}' did not finish. {}", request.text(Fields.OPERATION), e.getMessage());
             return Failures.encode(e).with(CANCEL, true);
         } catch (StreamFullException | DiskFullException | StreamLockedException e) {
-            boolean gaveUp = request.text(Fields.OPERATION).equals("send") && wasUnblocked();
+            boolean gaveUp =
+                    request.text(Fields.OPERATION).equals("send") && wasUnblocked() && !DiskErrors.mayBeStored(e);
             return Failures.encode(e).with(CANCEL, gaveUp ? true : null);
         } catch (StreamLogException | IllegalArgumentException | IllegalStateException e) {
             return Failures.encode(e);

@@ -12,6 +12,7 @@ import io.streamlog.Message;
 import io.streamlog.NoSuchStreamException;
 import io.streamlog.Position;
 import io.streamlog.Progress;
+import io.streamlog.StreamSettings;
 import io.streamlog.StreamStore;
 import io.streamlog.SubscriptionOptions;
 import io.streamlog.Trim;
@@ -19,6 +20,7 @@ import io.streamlog.TrimMode;
 import io.streamlog.internal.client.ConsumerHost;
 import io.streamlog.internal.client.DefaultStreamStore;
 import io.streamlog.internal.control.UnreachableException.Reason;
+import io.streamlog.internal.disk.fs.Disk;
 import io.streamlog.internal.disk.fs.FileLocks;
 import io.streamlog.internal.disk.state.StreamFolder;
 import java.io.EOFException;
@@ -32,6 +34,7 @@ import java.util.List;
 import java.util.Random;
 import java.util.concurrent.Callable;
 import java.util.concurrent.CancellationException;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Future;
 import java.util.concurrent.FutureTask;
 import java.util.concurrent.atomic.AtomicBoolean;
@@ -170,6 +173,37 @@ class ProtocolTest extends ControlFixture {
             send.get();
         }
         assertThat(store.stream("a").nextOffset()).isEqualTo(27);
+    }
+
+    /** The client takes a cancelled send as not stored. */
+    @Test
+    void aSendThatMayBeStoredIsNotReportedAsCancelled() throws IOException {
+        store.stream("b").configure(StreamSettings.defaults().with("sync", "always"));
+        store.stream("b").writer().append(Message.of("old"));
+        AtomicBoolean flushing = new AtomicBoolean();
+        CompletableFuture<Void> cancelled = new CompletableFuture<>();
+        try (Connection client = new Connection(connect())) {
+            new ClientSession(client, () -> {}).call(Fields.request("open").with("stream", "b"), Progress.NONE, "");
+            Disk.observe((step, path) -> {
+                if (step == Disk.Step.FORCE && path.startsWith(directory.resolve("b")) && !flushing.getAndSet(true)) {
+                    cancelled.join();
+                    throw new IOException("No space left on device");
+                }
+            });
+            client.send(Fields.request("send").with("messages", List.of(Wire.encode(Message.of("new")))));
+            eventually().untilTrue(flushing);
+
+            client.send(Fields.request(Session.CANCEL));
+            runTimersForASecond();
+            cancelled.complete(null);
+
+            Fields reply = client.receive(1 << 20, PATIENCE);
+            assertThat(reply.text(Failures.FAILURE)).contains("may have been stored");
+            assertThat(reply.has(Session.CANCEL)).as("reported as cancelled").isFalse();
+        } finally {
+            cancelled.complete(null);
+            Disk.observe(null);
+        }
     }
 
     @Test

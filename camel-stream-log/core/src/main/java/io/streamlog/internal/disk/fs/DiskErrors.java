@@ -17,6 +17,7 @@ import org.jspecify.annotations.Nullable;
 public final class DiskErrors {
     private static final long NEXT_TO_NOTHING = 16 * Disk.PAGE;
     private static final String NO_SPACE = "No space left on device";
+    private static final String MAY_BE_STORED = " The message may have been stored all the same.";
 
     // ENOSPC, EDQUOT and their like on Windows; EROFS and EIO. Compared whole, so that no word in a path can pass for
     // one.
@@ -56,6 +57,20 @@ public final class DiskErrors {
         return new DiskFailedException(
                 start + "Check the disk, its mount and its permissions; a running application resumes once they work.",
                 failure);
+    }
+
+    /** A full disk usually refuses a send. One that closes the writer may come after the message is in the file. */
+    public static RuntimeException markMayBeStored(RuntimeException failure) {
+        return failure instanceof DiskFullException
+                ? new DiskFullException(failure.getMessage() + MAY_BE_STORED, failure.getCause())
+                : failure;
+    }
+
+    /** Returns whether the disk may have stored a send that failed. The mark is text, so it crosses the control socket. */
+    public static boolean mayBeStored(RuntimeException failure) {
+        return failure instanceof DiskFailedException
+                || (failure instanceof DiskFullException
+                        && String.valueOf(failure.getMessage()).endsWith(MAY_BE_STORED));
     }
 
     /**

@@ -136,7 +136,7 @@ final class LogAppender {
             // A literal on purpose: the fault tests fail its allocation, which tests the guard in unlock().
             RuntimeException thrown = guard.fail("append to", e);
             handled = true;
-            throw e instanceof IOException ? mayBeStored(thrown) : thrown;
+            throw e instanceof IOException ? DiskErrors.markMayBeStored(thrown) : thrown;
         } finally {
             guard.unlock(handled);
             // Also after a refusal, since the first few of a list may be stored.
@@ -256,16 +256,8 @@ final class LogAppender {
                 flusher.catchUp(end, config.syncIntervalNanos);
             }
         } catch (Throwable e) {
-            throw mayBeStored(guard.failFlush(e));
+            throw DiskErrors.markMayBeStored(guard.failFlush(e));
         }
-    }
-
-    /** A full disk usually refuses a send. One that closes the writer may come after the message is in the file. */
-    private static RuntimeException mayBeStored(RuntimeException failure) {
-        return failure instanceof DiskFullException
-                ? new DiskFullException(
-                        failure.getMessage() + " The message may have been stored all the same.", failure.getCause())
-                : failure;
     }
 
     /** Free inodes cannot be counted, so after they have run out, only making a segment shows that there are enough. */
