@@ -63,6 +63,7 @@ public interface StreamStore extends AutoCloseable {
      * Closes this store's readers, subscriptions and writers, flushes, and releases its locks. Closing twice is harmless.
      *
      * @throws DiskFailedException if the last flush failed; everything is released all the same
+     * @throws DiskFullException if it found no room; everything is released all the same
      */
     @Override
     void close();

@@ -11,7 +11,7 @@ public interface StreamWriter extends AutoCloseable {
      *
      * @throws IllegalArgumentException if the message is too large or holds a value that cannot be stored
      * @throws StreamFullException if the stream is at its capacity
-     * @throws DiskFullException if the disk is full
+     * @throws DiskFullException if the disk is full; the message is not stored, unless the exception says that it may be
      * @throws DiskFailedException if the disk failed or is offline; the message may or may not be stored
      */
     Receipt append(Message message);
@@ -45,6 +45,7 @@ public interface StreamWriter extends AutoCloseable {
      * Forces everything appended so far to the disk.
      *
      * @throws DiskFailedException if the disk refused
+     * @throws DiskFullException if the flush found no room, as can happen on a copy-on-write disk
      */
     void flush();
 

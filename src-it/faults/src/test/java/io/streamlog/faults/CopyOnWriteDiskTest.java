@@ -64,7 +64,7 @@ class CopyOnWriteDiskTest {
                     + pick("&segment-bytes=64KiB", "&segment-bytes=1MiB", "&segment-bytes=256KiB");
             int largest = Integer.parseInt(pick("8000", "30000", "300000"));
             try {
-                fill(settings, largest, round % 2 == 0);
+                fill(kind, settings, largest, round % 2 == 0);
                 // A mixed btrfs wants about 2 MiB free for a rename, which is more than a trim can free there.
                 restartAndResume(settings, largest, round % 2 == 0 && kind == SmallDisk.Kind.BTRFS);
             } catch (AssertionError | RuntimeException e) {
@@ -198,7 +198,7 @@ class CopyOnWriteDiskTest {
         Writers.assertUsed(Io.MAPPED, data);
     }
 
-    private void fill(String settings, int largest, boolean byTheLog) throws Exception {
+    private void fill(SmallDisk.Kind kind, String settings, int largest, boolean byTheLog) throws Exception {
         try (StreamStore store = Stores.open(settings, data)) {
             StreamLog log = store.stream(STREAM);
             StreamWriter writer = log.writer();
@@ -219,14 +219,23 @@ class CopyOnWriteDiskTest {
 
             ledger.checkAllIn(log);
             Stores.consume(subscription, 1);
-            try {
-                writer.flush();
-            } catch (DiskFailedException reported) {
-                // Now and then a full btrfs fails the fsync itself. The restart must still find every message.
-                assertThat(reported).hasCauseInstanceOf(DiskFullException.class);
-            }
+            flushOnFullDisk(kind, writer::flush);
+            flushOnFullDisk(kind, store::close);
         }
         Writers.assertUsed(Io.FILE, data);
+    }
+
+    /** Now and then a full mixed btrfs fails the fsync itself. The restart must still find every message. */
+    private static void flushOnFullDisk(SmallDisk.Kind kind, Runnable flush) {
+        try {
+            flush.run();
+        } catch (DiskFullException | DiskFailedException e) {
+            // The latter reports an earlier flush that failed.
+            boolean foundNoRoom = e instanceof DiskFullException || e.getCause() instanceof DiskFullException;
+            if (kind != SmallDisk.Kind.BTRFS_MIXED || !foundNoRoom) {
+                throw e;
+            }
+        }
     }
 
     private void restartAndResume(String settings, int largest, boolean byTrimming) throws Exception {

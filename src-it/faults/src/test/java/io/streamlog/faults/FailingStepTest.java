@@ -4,6 +4,7 @@ import static io.streamlog.faults.rig.Waiting.PATIENCE;
 import static io.streamlog.faults.rig.Waiting.eventually;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.assertj.core.api.Assertions.catchThrowable;
 
 import io.streamlog.Delivery;
 import io.streamlog.DiskFullException;
@@ -32,6 +33,7 @@ import java.io.RandomAccessFile;
 import java.time.Duration;
 import java.util.concurrent.FutureTask;
 import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.concurrent.atomic.AtomicReference;
 import org.junit.jupiter.api.Tag;
@@ -245,6 +247,38 @@ class FailingStepTest extends FailingStepFixture {
             Disk.observe(null);
             assertWorks(store, Long.MAX_VALUE);
             other.flush();
+        }
+    }
+
+    /** A full btrfs can refuse any of them, though seldom. */
+    @Test
+    void aCloseWhoseFlushFindsNoRoomSaysSoAndReleasesTheStream() throws IOException {
+        for (int flush = 0; ; flush++) {
+            Folders.delete(root);
+            prepareCase();
+            StreamStore store = Stores.open("sync-interval=1h", home);
+            ledger.send(store.stream(STREAM).writer(), 3, 100);
+            AtomicInteger flushesLeft = new AtomicInteger(flush);
+            Disk.observe((step, path) -> {
+                if (step == Disk.Step.FORCE
+                        && path.startsWith(home.resolve(STREAM))
+                        && flushesLeft.getAndDecrement() == 0) {
+                    throw new IOException("No space left on device");
+                }
+            });
+
+            Throwable thrown = catchThrowable(store::close);
+
+            Disk.observe(null);
+            if (flushesLeft.get() >= 0) {
+                assertThat(flush).as("flushes of a close").isPositive();
+                assertThat(thrown).isNull();
+                return;
+            }
+            assertThat(thrown).as("flush %d", flush).isInstanceOf(DiskFullException.class);
+            try (StreamStore reopened = Stores.open("", home)) {
+                assertWorks(reopened, Long.MAX_VALUE);
+            }
         }
     }
 
