@@ -1,6 +1,8 @@
 package io.streamlog.cli;
 
 import io.streamlog.BrokerUnavailableException;
+import io.streamlog.DiskFailedException;
+import io.streamlog.DiskFullException;
 import io.streamlog.Message;
 import io.streamlog.Progress;
 import io.streamlog.StreamLogException;
@@ -76,10 +78,20 @@ final class AppendCommand extends StreamCommand {
     Report runOnStream(StreamStore store) throws IOException {
         Charset charset = charset();
         checkDedupHeader();
+        Report report;
         try (Appender appender =
                 new Appender(store.stream(stream), () -> changes(store).sender(stream))) {
-            return append(store, charset, appender);
+            report = append(store, charset, appender);
         }
+        try {
+            store.close();
+        } catch (DiskFailedException | DiskFullException logged) {
+            // Whoever took this for a failure would append every line again.
+            console()
+                    .notice(
+                            "The stream could not be closed, but the messages are flushed. Its next writer recovers it.");
+        }
+        return report;
     }
 
     private Report append(StreamStore store, Charset charset, Appender appender) throws IOException {

@@ -6,6 +6,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.streamlog.StreamSettings;
+import io.streamlog.internal.disk.fs.Disk;
 import java.io.ByteArrayInputStream;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
@@ -16,6 +17,7 @@ import java.nio.file.Path;
 import java.time.Duration;
 import java.util.HexFormat;
 import java.util.List;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -29,6 +31,29 @@ class AppendTest extends CommandFixture {
         assertThat(run("append", "orders", file.toString()).succeeded())
                 .isEqualTo("Created the stream orders.\nAppended 3 messages to orders, at offsets 0 to 2.\n");
         assertThat(bodies("orders")).containsExactly("Zoë", " two ", "last");
+    }
+
+    /** A script that took a refused close for a failure would append every line again. */
+    @Test
+    void linesThatAreFlushedCountAsAppendedAlsoIfTheCloseFails() {
+        runWith("old", "append", "orders").succeeded();
+        Disk.observe((step, path) -> {
+            if (step == Disk.Step.FORCE
+                    && Stream.of(new Throwable().getStackTrace())
+                            .anyMatch(frame -> frame.getMethodName().equals("closeCleanly"))) {
+                throw new IOException("No space left on device");
+            }
+        });
+        Result append;
+        try {
+            append = runWith("one\ntwo", "append", "orders");
+        } finally {
+            Disk.observe(null);
+        }
+
+        assertThat(append.succeeded()).contains("Appended 2 messages");
+        assertThat(append.err()).contains("No space left", "could not be closed");
+        assertThat(bodies("orders")).containsExactly("old", "one", "two");
     }
 
     @Test
