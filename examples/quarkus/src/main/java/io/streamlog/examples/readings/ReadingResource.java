@@ -36,8 +36,8 @@ public class ReadingResource {
         Exchange sent = template.send(
                 "stream-log:readings", exchange -> exchange.getMessage().setBody(degrees));
         if (sent.isFailed()) {
-            LOG.error("A reading was not stored", sent.getException());
-            return answer(Response.Status.SERVICE_UNAVAILABLE, "The reading was not stored. Send it again later.");
+            LOG.error("A reading may not be stored", sent.getException());
+            return answer(Response.Status.SERVICE_UNAVAILABLE, "The reading may not be stored. Send it again later.");
         }
         return answer(Response.Status.ACCEPTED, "offset " + sent.getMessage().getHeader(StreamLogConstants.OFFSET));
     }

@@ -9,6 +9,7 @@ import io.streamlog.StreamLogException;
 import io.streamlog.internal.codec.DedupHash;
 import io.streamlog.internal.codec.DedupIds;
 import io.streamlog.internal.codec.EncodedMessage;
+import io.streamlog.internal.disk.fs.DiskErrors;
 import io.streamlog.internal.disk.record.NewRecord;
 import io.streamlog.internal.disk.record.RecordFormat;
 import io.streamlog.internal.engine.Appender;
@@ -54,7 +55,7 @@ final class DiskAppend implements Appender.Append {
                     return null;
                 }
             } catch (StreamFullException | DiskFullException full) {
-                if (current.guard().hasFailed()) {
+                if (current.guard().hasFailed() || DiskErrors.mayBeStored(full)) {
                     // The messages may be stored, so only the application can decide to send them again.
                     throw full;
                 }

@@ -75,7 +75,8 @@ final class LogAppender {
             try {
                 return tryAppend(pending);
             } catch (StreamFullException | DiskFullException full) {
-                if (guard.hasFailed()) {
+                // A writer that another thread is closing may not have recorded the failure yet.
+                if (guard.hasFailed() || DiskErrors.mayBeStored(full)) {
                     throw full;
                 }
                 if (full instanceof DiskFullException && RewriteDraft.freeSpaceOn(writer.device(), drafts)) {

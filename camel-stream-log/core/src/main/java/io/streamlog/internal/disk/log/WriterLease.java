@@ -288,7 +288,8 @@ public final class WriterLease implements Appender {
     /** Acknowledged messages may be unflushed, and only a recovery can flush them now. */
     private void recoverBeforeClosing(LogWriter failed) {
         try {
-            if (attach(false) == null && isSuspended()) {
+            StreamLogException lossBefore = lastLoss;
+            if ((attach(false) == null && isSuspended()) || !Objects.equals(lastLoss, lossBefore)) {
                 throw Objects.requireNonNull(failed.guard().failure());
             }
         } catch (StreamLockedException recoveredByItsNewWriter) {

@@ -1,0 +1,63 @@
+package io.streamlog;
+
+import static io.streamlog.Streams.eventually;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import io.streamlog.internal.disk.fs.Disk;
+import java.io.IOException;
+import java.time.Duration;
+import java.util.concurrent.FutureTask;
+import java.util.concurrent.atomic.AtomicBoolean;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.Test;
+
+/** A flush that finds no room, as on a full copy-on-write disk. */
+class RefusedFlushTest extends StoreFixture {
+    private static final String NO_SPACE = "No space left on device";
+
+    private final AtomicBoolean flushFails = new AtomicBoolean(true);
+
+    @AfterEach
+    void mendTheDisk() {
+        Disk.observe(null);
+    }
+
+    @Test
+    void aCloseThatCannotWriteTheMessagesAgainThrows() {
+        StreamStore store = open("sync-interval=1h");
+        StreamWriter writer = store.stream("orders").writer();
+        writer.append(Message.of("one"));
+        Disk.observe((step, path) -> {
+            if (step == Disk.Step.WRITE || (step == Disk.Step.FORCE && flushFails.getAndSet(false))) {
+                throw new IOException(NO_SPACE);
+            }
+        });
+        assertThatThrownBy(writer::flush).isInstanceOf(DiskFullException.class);
+
+        assertThatThrownBy(store::close).isInstanceOf(DiskFullException.class).hasMessageContaining("Cannot flush");
+    }
+
+    @Test
+    void aSendWhoseWriterIsClosingIsInDoubt() {
+        StreamStore store = open("sync=always&sync-interval=1h&on-disk-full=block");
+        StreamWriter writer = store.stream("orders").writer();
+        writer.append(Message.of("one"));
+        FutureTask<?> repair = new FutureTask<>(() -> store.admin().repair("orders", Progress.NONE));
+        Thread closer = new Thread(repair);
+        Disk.observe((step, path) -> {
+            if (step == Disk.Step.FORCE && flushFails.getAndSet(false)) {
+                closer.start();
+                eventually().until(() -> closer.getState() == Thread.State.WAITING);
+                throw new IOException(NO_SPACE);
+            }
+        });
+
+        assertThatThrownBy(() -> writer.append(Message.of("two")))
+                .isInstanceOf(DiskFullException.class)
+                .hasMessageContaining("may have been stored");
+
+        assertThat(repair).failsWithin(Duration.ofMinutes(1));
+        assertThat(store.stream("orders").nextOffset()).isEqualTo(2);
+    }
+}
