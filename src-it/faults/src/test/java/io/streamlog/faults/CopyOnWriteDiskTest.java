@@ -66,7 +66,7 @@ class CopyOnWriteDiskTest {
             try {
                 fill(kind, settings, largest, round % 2 == 0);
                 // A mixed btrfs wants about 2 MiB free for a rename, which is more than a trim can free there.
-                restartAndResume(settings, largest, round % 2 == 0 && kind == SmallDisk.Kind.BTRFS);
+                restartAndResume(kind, settings, largest, round % 2 == 0 && kind == SmallDisk.Kind.BTRFS);
             } catch (AssertionError | RuntimeException e) {
                 throw new AssertionError("Fill " + round + " with " + settings + ", below " + largest + ": " + e, e);
             }
@@ -219,29 +219,35 @@ class CopyOnWriteDiskTest {
 
             ledger.checkAllIn(log);
             Stores.consume(subscription, 1);
-            flushOnFullDisk(kind, writer::flush);
-            flushOnFullDisk(kind, store::close);
+            tryToFlush(kind, writer::flush);
+            tryToFlush(kind, store::close);
         }
         Writers.assertUsed(Io.FILE, data);
     }
 
-    /** Now and then a full mixed btrfs fails the fsync itself. The restart must still find every message. */
-    private static void flushOnFullDisk(SmallDisk.Kind kind, Runnable flush) {
+    /**
+     * Returns false if the fsync itself found no room, as happens now and then on a mixed btrfs. Every message must be found
+     * all the same.
+     */
+    private static boolean tryToFlush(SmallDisk.Kind kind, Runnable flush) {
         try {
             flush.run();
+            return true;
         } catch (DiskFullException | DiskFailedException e) {
-            // The latter reports an earlier flush that failed.
-            boolean foundNoRoom = e instanceof DiskFullException || e.getCause() instanceof DiskFullException;
-            if (kind != SmallDisk.Kind.BTRFS_MIXED || !foundNoRoom) {
+            // The latter reports an earlier flush.
+            if (kind != SmallDisk.Kind.BTRFS_MIXED || !e.getMessage().contains("No space left")) {
                 throw e;
             }
+            return false;
         }
     }
 
-    private void restartAndResume(String settings, int largest, boolean byTrimming) throws Exception {
+    private void restartAndResume(SmallDisk.Kind kind, String settings, int largest, boolean byTrimming)
+            throws Exception {
         disk.fill();
         try (StreamStore store = Stores.open(settings, data)) {
             StreamLog log = store.stream(STREAM);
+            eventually("a recovery").until(() -> tryToFlush(kind, log::writer));
             StreamWriter writer = log.writer();
             ledger.checkAllIn(log);
             Subscription subscription = log.subscribe(SubscriptionOptions.named("billing"));

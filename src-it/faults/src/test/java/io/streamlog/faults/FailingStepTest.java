@@ -26,6 +26,7 @@ import io.streamlog.faults.rig.Stores;
 import io.streamlog.faults.rig.Writers;
 import io.streamlog.internal.disk.chronicle.QueueLayout;
 import io.streamlog.internal.disk.fs.Disk;
+import io.streamlog.internal.disk.log.LocalLog;
 import io.streamlog.internal.disk.segment.SegmentFolder;
 import io.streamlog.internal.disk.state.StreamFolder;
 import java.io.IOException;
@@ -253,11 +254,13 @@ class FailingStepTest extends FailingStepFixture {
     /** A full btrfs can refuse any of them, though seldom. */
     @Test
     void aCloseWhoseFlushFindsNoRoomSaysSoAndReleasesTheStream() throws IOException {
+        StreamFolder folder = new StreamFolder(STREAM, home.resolve(STREAM));
         for (int flush = 0; ; flush++) {
             Folders.delete(root);
             prepareCase();
             StreamStore store = Stores.open("sync-interval=1h", home);
             ledger.send(store.stream(STREAM).writer(), 3, 100);
+            assertThat(LocalLog.isInUse(folder)).isTrue();
             AtomicInteger flushesLeft = new AtomicInteger(flush);
             Disk.observe((step, path) -> {
                 if (step == Disk.Step.FORCE
@@ -276,6 +279,7 @@ class FailingStepTest extends FailingStepFixture {
                 return;
             }
             assertThat(thrown).as("flush %d", flush).isInstanceOf(DiskFullException.class);
+            assertThat(LocalLog.isInUse(folder)).isFalse();
             try (StreamStore reopened = Stores.open("", home)) {
                 assertWorks(reopened, Long.MAX_VALUE);
             }

@@ -178,7 +178,8 @@ class ProtocolTest extends ControlFixture {
     /** The client takes a cancelled send as not stored. */
     @Test
     void aSendThatMayBeStoredIsNotReportedAsCancelled() throws IOException {
-        store.stream("b").configure(StreamSettings.defaults().with("sync", "always"));
+        store.stream("b")
+                .configure(StreamSettings.defaults().with("sync", "always").with("sync-interval", "1h"));
         store.stream("b").writer().append(Message.of("old"));
         AtomicBoolean flushing = new AtomicBoolean();
         CompletableFuture<Void> cancelled = new CompletableFuture<>();

@@ -57,10 +57,10 @@ public final class Folders {
 
     /** Writes to {@code file} until its disk, which must be one of the tests' small ones, has no block left. */
     public static void fillDisk(Path file) {
-        fillDisk(file, 1 << 20);
+        fillDisk(file, true);
     }
 
-    static void fillDisk(Path file, long mostReportedFree) {
+    static void fillDisk(Path file, boolean reportsFreeSpace) {
         assertThat(file.getParent().toFile().getTotalSpace())
                 .as("size of the disk to fill")
                 .isBetween(1L, 128L << 20);
@@ -73,9 +73,13 @@ public final class Folders {
                     out.write(block);
                 }
             } catch (IOException full) {
-                assertThat(file.getParent().toFile().getUsableSpace())
-                        .as(full.toString())
-                        .isLessThan(mostReportedFree);
+                if (reportsFreeSpace) {
+                    assertThat(file.getParent().toFile().getUsableSpace())
+                            .as(full.toString())
+                            .isLessThan(1 << 20);
+                } else {
+                    assertThat(full).hasMessageMatching(".*No space left.*|sync failed");
+                }
             }
         }
     }

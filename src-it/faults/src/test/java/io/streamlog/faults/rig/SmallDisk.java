@@ -102,8 +102,8 @@ public final class SmallDisk implements AutoCloseable {
         do {
             before = ballast.toFile().length();
             commit();
-            // A mixed btrfs reports its reserve for metadata as free.
-            Folders.fillDisk(ballast, kind == Kind.BTRFS_MIXED ? 3 << 20 : 1 << 20);
+            // A mixed btrfs reports its reserve for metadata as free, and that varies.
+            Folders.fillDisk(ballast, kind != Kind.BTRFS_MIXED);
         } while (ballast.toFile().length() > before);
     }
 
