@@ -62,6 +62,7 @@ class OwnershipTest extends StoreFixture {
         }
 
         assertThatThrownBy(first::flush).isInstanceOf(DiskFailedException.class).hasMessageContaining("were lost");
+        assertThatThrownBy(second::flush).hasMessageContaining("were lost");
 
         first.flush();
         assertThat(bodies(log, Position.first())).hasSize(1 + appendedSince).doesNotContain("never reaches the disk");

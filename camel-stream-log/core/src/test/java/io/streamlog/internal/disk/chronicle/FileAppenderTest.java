@@ -19,6 +19,7 @@ import io.streamlog.Position;
 import io.streamlog.StoreFixture;
 import io.streamlog.StreamLog;
 import io.streamlog.StreamSettings;
+import io.streamlog.StreamStore;
 import io.streamlog.internal.disk.fs.Disk;
 import io.streamlog.internal.disk.record.NewRecord;
 import io.streamlog.internal.disk.record.RecordFormat;
@@ -99,7 +100,8 @@ class FileAppenderTest extends StoreFixture {
     @ParameterizedTest
     @CsvSource({"10, 0", "10, 5000", "1000, 0", "1000, 5000"})
     void aBatchThatWouldLandBeyondACutFails(int bodyBytes, int cutTo) throws IOException {
-        StreamLog orders = open("io=file&sync-interval=1h").stream("orders");
+        StreamStore store = open("io=file&sync-interval=1h");
+        StreamLog orders = store.stream("orders");
         append(orders, 1);
         try (RandomAccessFile file =
                 new RandomAccessFile(dataFile(directory.resolve("orders"), 0).toFile(), "rw")) {
@@ -110,6 +112,9 @@ class FileAppenderTest extends StoreFixture {
         assertThatThrownBy(() -> orders.writer().sendBatch(batch, null))
                 .isInstanceOf(DiskFailedException.class)
                 .hasMessageContaining("another program has cut");
+        if (cutTo == 0) {
+            assertThatThrownBy(store::close, "the first message is lost").isInstanceOf(DiskFailedException.class);
+        }
     }
 
     @ParameterizedTest
