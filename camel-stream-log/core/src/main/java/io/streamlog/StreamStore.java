@@ -62,8 +62,8 @@ public interface StreamStore extends AutoCloseable {
     /**
      * Closes this store's readers, subscriptions and writers, flushes, and releases its locks. Closing twice is harmless.
      *
-     * @throws DiskFailedException if the last flush failed; everything is released all the same
-     * @throws DiskFullException if it found no room; everything is released all the same
+     * @throws DiskFailedException if the last flush failed, or its messages may be lost; everything is released all the same
+     * @throws DiskFullException if the last flush found no room; everything is released all the same
      */
     @Override
     void close();

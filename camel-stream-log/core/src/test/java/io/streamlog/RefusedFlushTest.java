@@ -7,6 +7,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import io.streamlog.internal.disk.fs.Disk;
 import java.io.IOException;
 import java.time.Duration;
+import java.util.Arrays;
 import java.util.concurrent.FutureTask;
 import java.util.concurrent.atomic.AtomicBoolean;
 import org.junit.jupiter.api.AfterEach;
@@ -35,7 +36,43 @@ class RefusedFlushTest extends StoreFixture {
         });
         assertThatThrownBy(writer::flush).isInstanceOf(DiskFullException.class);
 
-        assertThatThrownBy(store::close).isInstanceOf(DiskFullException.class).hasMessageContaining("Cannot flush");
+        assertThatThrownBy(store::close)
+                .isInstanceOf(DiskFailedException.class)
+                .hasMessageContainingAll("may be lost", NO_SPACE);
+    }
+
+    @Test
+    void aCloseFlushesAStreamThatAnotherStoreKeepsOpen() {
+        open("sync-interval=1h").stream("orders").writer();
+        StreamStore store = open("sync-interval=1h");
+        store.stream("orders").writer().append(Message.of("one"));
+        Disk.observe((step, path) -> {
+            if (step == Disk.Step.FORCE && flushFails.getAndSet(false)) {
+                throw new IOException(NO_SPACE);
+            }
+        });
+
+        assertThatThrownBy(store::close).isInstanceOf(DiskFullException.class);
+    }
+
+    @Test
+    void aCloseReportsTheFlushOfAnotherThreadThatWasClosingItsWriter() {
+        StreamStore store = open("sync-interval=1h");
+        store.stream("orders").writer().append(Message.of("one"));
+        FutureTask<?> close = new FutureTask<>(store::close, null);
+        Thread closer = new Thread(close);
+        Disk.observe((step, path) -> {
+            if (step == Disk.Step.FORCE && flushFails.getAndSet(false)) {
+                closer.start();
+                awaitIn(closer, "LocalLog.detach");
+                throw new IOException(NO_SPACE);
+            }
+        });
+
+        assertThatThrownBy(() -> open("").admin().repair("orders", Progress.NONE))
+                .isInstanceOf(DiskFullException.class);
+
+        assertThatThrownBy(close::get).hasCauseInstanceOf(DiskFullException.class);
     }
 
     @Test
@@ -48,7 +85,7 @@ class RefusedFlushTest extends StoreFixture {
         Disk.observe((step, path) -> {
             if (step == Disk.Step.FORCE && flushFails.getAndSet(false)) {
                 closer.start();
-                eventually().until(() -> closer.getState() == Thread.State.WAITING);
+                awaitIn(closer, "GroupCommit.await");
                 throw new IOException(NO_SPACE);
             }
         });
@@ -59,5 +96,9 @@ class RefusedFlushTest extends StoreFixture {
 
         assertThat(repair).failsWithin(Duration.ofMinutes(1));
         assertThat(store.stream("orders").nextOffset()).isEqualTo(2);
+    }
+
+    private static void awaitIn(Thread thread, String method) {
+        eventually().until(() -> Arrays.toString(thread.getStackTrace()).contains(method));
     }
 }

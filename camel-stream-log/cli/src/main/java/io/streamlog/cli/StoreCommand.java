@@ -23,7 +23,7 @@ abstract class StoreCommand implements Callable<Integer> {
     @SuppressWarnings("NullAway.Init") // Set by picocli.
     CommandSpec command;
 
-    /** Does the work. The report is printed only once the store has closed, and so flushed, without a failure. */
+    /** Does the work. The store is then closed, and so flushed; if that throws, the report is not printed. */
     abstract Report run(StreamStore store) throws IOException;
 
     /** Returns what to do instead, for a command that works only on disk. */

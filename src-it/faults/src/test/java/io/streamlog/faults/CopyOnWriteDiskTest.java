@@ -30,6 +30,7 @@ import java.io.IOException;
 import java.nio.file.Path;
 import java.util.Random;
 import java.util.concurrent.FutureTask;
+import java.util.concurrent.atomic.AtomicReference;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
@@ -247,8 +248,9 @@ class CopyOnWriteDiskTest {
         disk.fill();
         try (StreamStore store = Stores.open(settings, data)) {
             StreamLog log = store.stream(STREAM);
-            eventually("a recovery").until(() -> tryToFlush(kind, log::writer));
-            StreamWriter writer = log.writer();
+            AtomicReference<StreamWriter> opened = new AtomicReference<>();
+            eventually("a recovery").until(() -> tryToFlush(kind, () -> opened.set(log.writer())));
+            StreamWriter writer = opened.get();
             ledger.checkAllIn(log);
             Subscription subscription = log.subscribe(SubscriptionOptions.named("billing"));
             long resumed = subscription.status().position();

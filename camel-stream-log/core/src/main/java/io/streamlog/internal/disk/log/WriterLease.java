@@ -209,11 +209,14 @@ public final class WriterLease implements Appender {
     @Override
     public void close() {
         closed = true;
+        LogWriter toFlush = null;
         lock.lock();
         try {
-            LogWriter last = writer;
-            if (keepOpen && last != null && last.guard().hasFailed()) {
+            LogWriter last = keepOpen ? writer : null;
+            if (last != null && last.guard().hasFailed()) {
                 recoverBeforeClosing(last);
+            } else {
+                toFlush = last;
             }
         } finally {
             try {
@@ -222,6 +225,10 @@ public final class WriterLease implements Appender {
             } finally {
                 lock.unlock();
             }
+        }
+        // Detaching has flushed, unless another store keeps the writer open or another thread was closing it.
+        if (toFlush != null) {
+            toFlush.flush();
         }
     }
 
@@ -289,8 +296,15 @@ public final class WriterLease implements Appender {
     private void recoverBeforeClosing(LogWriter failed) {
         try {
             StreamLogException lossBefore = lastLoss;
-            if ((attach(false) == null && isSuspended()) || !Objects.equals(lastLoss, lossBefore)) {
+            if (attach(false) == null && isSuspended()) {
                 throw Objects.requireNonNull(failed.guard().failure());
+            }
+            StreamLogException loss = lastLoss;
+            if (loss != null && !loss.equals(lossBefore)) {
+                throw new DiskFailedException(
+                        "Messages appended to stream '" + locator.name() + "' since the last flush may be lost. "
+                                + loss.getMessage(),
+                        loss);
             }
         } catch (StreamLockedException recoveredByItsNewWriter) {
             LOG.debug("Stream '{}' has passed to another process.", locator.name());
