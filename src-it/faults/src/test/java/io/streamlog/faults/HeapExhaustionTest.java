@@ -67,8 +67,10 @@ class HeapExhaustionTest {
         } catch (AssertionError e) {
             String log = victim.wholeLog();
             boolean lossOrCrash = log.contains("checkLedger") || log.contains("# A fatal error");
+            boolean linkingFailed = log.contains("LambdaConversionException")
+                    || log.contains("Could not initialize class java.lang.invoke.");
             assumeTrue(
-                    lossOrCrash || !log.contains("LambdaConversionException"),
+                    lossOrCrash || !linkingFailed,
                     "The JVM ran out of heap while linking a lambda, and never tries again.");
             throw e;
         }

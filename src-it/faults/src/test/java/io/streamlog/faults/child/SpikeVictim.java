@@ -75,6 +75,8 @@ public final class SpikeVictim {
         threads.add(start(() -> send(1)));
         threads.add(start(() -> send(2)));
         threads.add(start(this::consume));
+        // Twice, since the first deletion shows before it has finished, and what it links in a spike can fail for good.
+        awaitProgress();
         awaitProgress();
         for (int spike = 0; spike < spikes; spike++) {
             exhaustHeap(random);
