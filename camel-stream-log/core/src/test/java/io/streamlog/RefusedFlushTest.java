@@ -6,9 +6,10 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.streamlog.internal.disk.fs.Disk;
 import java.io.IOException;
-import java.time.Duration;
-import java.util.Arrays;
-import java.util.concurrent.FutureTask;
+import java.util.concurrent.Callable;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Executors;
+import java.util.concurrent.Future;
 import java.util.concurrent.atomic.AtomicBoolean;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
@@ -59,20 +60,12 @@ class RefusedFlushTest extends StoreFixture {
     void aCloseReportsTheFlushOfAnotherThreadThatWasClosingItsWriter() {
         StreamStore store = open("sync-interval=1h");
         store.stream("orders").writer().append(Message.of("one"));
-        FutureTask<?> close = new FutureTask<>(store::close, null);
-        Thread closer = new Thread(close);
-        Disk.observe((step, path) -> {
-            if (step == Disk.Step.FORCE && flushFails.getAndSet(false)) {
-                closer.start();
-                awaitIn(closer, "LocalLog.detach");
-                throw new IOException(NO_SPACE);
-            }
-        });
+        Future<Background<?>> close = refuseAFlushOnceIn("LocalLog.detach", Executors.callable(store::close));
 
         assertThatThrownBy(() -> open("").admin().repair("orders", Progress.NONE))
                 .isInstanceOf(DiskFullException.class);
 
-        assertThatThrownBy(close::get).hasCauseInstanceOf(DiskFullException.class);
+        assertThatThrownBy(() -> close.get().result()).isInstanceOf(DiskFullException.class);
     }
 
     @Test
@@ -80,25 +73,28 @@ class RefusedFlushTest extends StoreFixture {
         StreamStore store = open("sync=always&sync-interval=1h&on-disk-full=block");
         StreamWriter writer = store.stream("orders").writer();
         writer.append(Message.of("one"));
-        FutureTask<?> repair = new FutureTask<>(() -> store.admin().repair("orders", Progress.NONE));
-        Thread closer = new Thread(repair);
-        Disk.observe((step, path) -> {
-            if (step == Disk.Step.FORCE && flushFails.getAndSet(false)) {
-                closer.start();
-                awaitIn(closer, "GroupCommit.await");
-                throw new IOException(NO_SPACE);
-            }
-        });
+        Future<Background<?>> repair =
+                refuseAFlushOnceIn("GroupCommit.await", () -> store.admin().repair("orders", Progress.NONE));
 
         assertThatThrownBy(() -> writer.append(Message.of("two")))
                 .isInstanceOf(DiskFullException.class)
                 .hasMessageContaining("may have been stored");
 
-        assertThat(repair).failsWithin(Duration.ofMinutes(1));
+        assertThatThrownBy(() -> repair.get().result()).isInstanceOf(DiskFullException.class);
         assertThat(store.stream("orders").nextOffset()).isEqualTo(2);
     }
 
-    private static void awaitIn(Thread thread, String method) {
-        eventually().until(() -> Arrays.toString(thread.getStackTrace()).contains(method));
+    /** Starts the work during the next flush, and refuses that flush once the work has reached this method. */
+    private Future<Background<?>> refuseAFlushOnceIn(String method, Callable<?> work) {
+        CompletableFuture<Background<?>> started = new CompletableFuture<>();
+        Disk.observe((step, path) -> {
+            if (step == Disk.Step.FORCE && flushFails.getAndSet(false)) {
+                Background<?> background = new Background<>(work);
+                started.complete(background);
+                eventually().until(() -> background.isIn(method));
+                throw new IOException(NO_SPACE);
+            }
+        });
+        return started;
     }
 }
